@@ -1,0 +1,1 @@
+"""Walk-forward forecasts of deal failure, rumours, activism and takeovers."""

@@ -1,0 +1,47 @@
+"""Dated facts about a company: campaigns, sentiment and prices."""
+
+from deal_pipeline.schema.model import Column, Kind, Known, Table
+
+_COMPANY = (
+    Column("ticker", Kind.TEXT, Known.EXPORT, "Company's ticker; a row needs a ticker, name or identifier"),
+    Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
+    Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
+)
+COMPANY_KEY = tuple(column.name for column in _COMPANY)
+
+CAMPAIGNS = Table(
+    "campaigns",
+    "One row per activist campaign",
+    (*COMPANY_KEY, "activist", "started_on"),
+    (
+        *_COMPANY,
+        Column("activist", Kind.TEXT, Known.EXPORT, "Activist's name"),
+        Column("started_on", Kind.DATE, Known.START, "Public start", required=True),
+        Column("stake_pct", Kind.NUMBER, Known.START, "Activist's stake at the start", low=0, high=100),
+        Column("ended_on", Kind.DATE, Known.RESOLUTION, "End of the campaign; empty while it runs"),
+        Column("stake_ended_on", Kind.DATE, Known.RESOLUTION, "When the activist sold out"),
+    ),
+)
+
+SENTIMENT = Table(
+    "sentiment",
+    "One row per company and day",
+    (*COMPANY_KEY, "scored_on"),
+    (
+        *_COMPANY,
+        Column("scored_on", Kind.DATE, Known.DAY_END, "Day of the score", required=True),
+        Column("score", Kind.NUMBER, Known.DAY_END, "Sentiment", required=True, low=-1, high=1),
+    ),
+)
+
+PRICES = Table(
+    "prices",
+    "One row per security and trading day",
+    (*COMPANY_KEY, "traded_on"),
+    (
+        *_COMPANY,
+        Column("traded_on", Kind.DATE, Known.DAY_END, "Trading day", required=True),
+        Column("close", Kind.NUMBER, Known.DAY_END, "Closing price, as traded", required=True, low=0),
+        Column("currency", Kind.CATEGORY, Known.DAY_END, "USD once converted; else the file's code, if any"),
+    ),
+)

@@ -1,0 +1,69 @@
+"""How a table is declared. One declaration gives its types, checks, known-at rule and dictionary."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    TEXT = "text"
+    CATEGORY = "category"
+    NUMBER = "number"
+    INTEGER = "integer"
+    FLAG = "flag"
+    DATE = "date"
+
+    @property
+    def dtype(self) -> str:
+        """The pandas type. A flag is 0.0, 1.0 or NaN."""
+        return {"text": "str", "category": "str", "integer": "Int64", "date": "datetime64[us]"}.get(
+            self, "float64"
+        )
+
+
+class Known(StrEnum):
+    """When a column's value becomes public."""
+
+    RUMOUR = "rumour"
+    ANNOUNCEMENT = "announcement"
+    SNAPSHOT = "snapshot"
+    START = "start"
+    DAY_END = "day-end"
+    RESOLUTION = "resolution"
+    # Vendors rewrite names and identifiers, so these serve to match rows and are never model inputs.
+    EXPORT = "export"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    known: Known
+    description: str
+    required: bool = False
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+    known_after_days: int = 0
+    is_users: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    grain: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def dtypes(self) -> dict[str, str]:
+        return {column.name: column.kind.dtype for column in self.columns}
+
+    def __getitem__(self, name: str) -> Column:
+        return {column.name: column for column in self.columns}[name]
+
+    def with_columns(self, extra: tuple[Column, ...]) -> "Table":
+        return replace(self, columns=self.columns + extra)

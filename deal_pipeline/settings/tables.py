@@ -1,0 +1,49 @@
+"""How a user's files map onto a table: the [deals], [companies], ... sections."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from deal_pipeline.schema import Column, Kind, Known
+from deal_pipeline.settings.section import Section
+
+
+class FileMapping(Section):
+    """Overrides what the recognised layout says."""
+
+    layout: str | None = None
+    columns: dict[str, str] = {}
+    statuses: dict[str, Literal["completed", "failed", "pending", "rumoured", "unknown"]] = {}
+    units: dict[str, float] = {}
+    currency: str | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    encoding: str | None = None
+
+
+class UserFeature(Section):
+    kind: Literal["number", "flag", "category"]
+    known: Literal["rumour", "announcement", "snapshot", "resolution"]
+    known_after_days: int = Field(0, ge=0)
+    header: str | None = None
+
+
+class TableSettings(FileMapping):
+    files: dict[str, FileMapping] = {}
+    features: dict[str, UserFeature] = {}
+    complete_through: date | None = None
+    outcome_known_after_days: int = Field(730, gt=0)
+
+    @property
+    def user_columns(self) -> tuple[Column, ...]:
+        return tuple(
+            Column(
+                name,
+                Kind(feature.kind),
+                Known(feature.known),
+                feature.header or name,
+                known_after_days=feature.known_after_days,
+                is_users=True,
+            )
+            for name, feature in self.features.items()
+        )
