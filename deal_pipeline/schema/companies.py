@@ -1,6 +1,6 @@
 """Year-end company snapshots."""
 
-from deal_pipeline.schema.model import Column, Kind, Known, Table
+from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
 
 RETURN_HORIZONS = ("3m", "6m", "1y", "2y", "3y", "4y", "5y")
 
@@ -17,6 +17,7 @@ COMPANIES = Table(
     "companies",
     "One row per listed security and year, as of 31 December",
     ("year", "ticker"),
+    ("year",),
     (
         Column("year", Kind.INTEGER, Known.SNAPSHOT, "Year of the snapshot", True, 1900, 2200),
         Column("ticker", Kind.TEXT, Known.EXPORT, "Ticker", required=True),
@@ -25,6 +26,7 @@ COMPANIES = Table(
         Column("sector", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 2"),
         Column("industry", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 3"),
         Column("listed_on", Kind.DATE, Known.SNAPSHOT, "First listing"),
+        CURRENCY,
         _number("market_cap_musd", "Market value", 0),
         _number("enterprise_value_musd", "Enterprise value"),
         _flag("has_dual_class", "Dual-class voting"),

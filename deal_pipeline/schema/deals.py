@@ -1,6 +1,6 @@
 """Deals and rumours of deals."""
 
-from deal_pipeline.schema.model import Column, Kind, Known, Table
+from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
 
 STATUSES = ("completed", "failed", "pending", "rumoured", "unknown")
 FORMS = ("acquisition", "merger", "buyout", "management buyout", "stake", "assets", "buyback", "other")
@@ -20,6 +20,7 @@ DEALS = Table(
     "deals",
     "One row per announced or rumoured deal",
     ("deal_id",),
+    ("announced_on", "rumoured_on"),
     (
         _identity("deal_id", "The file's deal number, or a stable one made from the parties and date"),
         _identity("target_name", "Target's name", required=True),
@@ -48,6 +49,7 @@ DEALS = Table(
         _term("bidder_industry", Kind.CATEGORY, "Bidder's industry"),
         _term("bidder_country", Kind.CATEGORY, "Bidder's country"),
         Column("form", Kind.CATEGORY, Known.ANNOUNCEMENT, "Form of the deal", choices=FORMS),
+        CURRENCY,
         _term("value_musd", Kind.NUMBER, "Deal value", 0),
         _term("offer_price_usd", Kind.NUMBER, "Value offered per share, cash and stock together", 0),
         _term("cash_per_share_usd", Kind.NUMBER, "Cash part of an offer that has an exchange ratio", 0),

@@ -1,6 +1,6 @@
 """Dated facts about a company: campaigns, sentiment and prices."""
 
-from deal_pipeline.schema.model import Column, Kind, Known, Table
+from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
 
 _COMPANY = (
     Column("ticker", Kind.TEXT, Known.EXPORT, "Company's ticker; a row needs a ticker, name or identifier"),
@@ -13,6 +13,7 @@ CAMPAIGNS = Table(
     "campaigns",
     "One row per activist campaign",
     (*COMPANY_KEY, "activist", "started_on"),
+    ("started_on",),
     (
         *_COMPANY,
         Column("activist", Kind.TEXT, Known.EXPORT, "Activist's name"),
@@ -27,6 +28,7 @@ SENTIMENT = Table(
     "sentiment",
     "One row per company and day",
     (*COMPANY_KEY, "scored_on"),
+    ("scored_on",),
     (
         *_COMPANY,
         Column("scored_on", Kind.DATE, Known.DAY_END, "Day of the score", required=True),
@@ -38,10 +40,11 @@ PRICES = Table(
     "prices",
     "One row per security and trading day",
     (*COMPANY_KEY, "traded_on"),
+    ("traded_on",),
     (
         *_COMPANY,
         Column("traded_on", Kind.DATE, Known.DAY_END, "Trading day", required=True),
-        Column("close", Kind.NUMBER, Known.DAY_END, "Closing price, as traded", required=True, low=0),
-        Column("currency", Kind.CATEGORY, Known.DAY_END, "USD once converted; else the file's code, if any"),
+        Column("close_usd", Kind.NUMBER, Known.DAY_END, "Closing price, as traded", required=True, low=0),
+        CURRENCY,
     ),
 )

@@ -46,12 +46,23 @@ class Column:
     known_after_days: int = 0
     is_users: bool = False
 
+    @property
+    def is_money(self) -> bool:
+        return self.name.endswith(("_usd", "_musd")) and not self.is_users
+
+
+CURRENCY = Column(
+    "currency", Kind.TEXT, Known.EXPORT, "The file's currency; amounts are converted to dollars"
+)
+
 
 @dataclass(frozen=True)
 class Table:
     name: str
     grain: str
     key: tuple[str, ...]
+    # The first of these that a row has puts it in a year.
+    dated_by: tuple[str, ...]
     columns: tuple[Column, ...]
 
     @property

@@ -1,16 +1,32 @@
 """A home's optional pipeline.toml."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
 from deal_pipeline.settings.tables import TableSettings
+
+
+FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
+RESERVED_NAMES = (
+    "file",
+    "row_number",
+    "reason",
+    "year",
+    "id",
+    "name",
+    "as_of",
+    "outcome",
+    "known_on",
+    "role",
+)
 
 
 class Arbitrage(Section):
@@ -38,6 +54,28 @@ class Settings(Section):
     arbitrage: Arbitrage = Arbitrage()
     operations: Operations = Operations()
 
+    @model_validator(mode="after")
+    def _columns_exist(self) -> Self:
+        for name, table in TABLES.items():
+            section = self.of_table(name)
+            for feature, declared in section.features.items():
+                if feature in (*table.names, *RESERVED_NAMES) or not re.fullmatch(r"[a-z]\w*", feature):
+                    raise ValueError(
+                        f"{name}.features.{feature}: choose a new name, in lower case with no spaces"
+                    )
+                if declared.known not in FEATURE_TIMES.get(name, ()):
+                    times = (
+                        ", ".join(FEATURE_TIMES.get(name, ()))
+                        or "nothing: only deals and companies take them"
+                    )
+                    raise ValueError(f"{name}.features.{feature}: `known` can be {times}")
+            for mapping in (section, *section.files.values()):
+                for column in (mapping.columns.keys() | mapping.units.keys()) - set(self.table(name).names):
+                    raise ValueError(
+                        f"{name} has no column {column!r}. Declare your own under [{name}.features]"
+                    )
+        return self
+
     def of_table(self, name: str) -> TableSettings:
         section: TableSettings = getattr(self, name)
         return section
@@ -55,7 +93,10 @@ def parse_settings(values: dict[str, Any], source: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = (
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": Value error, ")
+            for fault in error.errors()
+        )
         raise PipelineError(f"{source}: {'; '.join(faults)}") from error
 
 

@@ -1,6 +1,7 @@
 """How a user's files map onto a table: the [deals], [companies], ... sections."""
 
 from datetime import date
+from fnmatch import fnmatch
 from typing import Literal
 
 from pydantic import Field
@@ -18,6 +19,8 @@ class FileMapping(Section):
     units: dict[str, float] = {}
     currency: str | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
     encoding: str | None = None
 
 
@@ -33,6 +36,15 @@ class TableSettings(FileMapping):
     features: dict[str, UserFeature] = {}
     complete_through: date | None = None
     outcome_known_after_days: int = Field(730, gt=0)
+
+    def for_file(self, name: str) -> FileMapping:
+        """This section's mapping, with that of each [files."PATTERN"] that matches on top."""
+        values = self.model_dump(include=set(FileMapping.model_fields))
+        for pattern, mapping in self.files.items():
+            if name == pattern or fnmatch(name, pattern):
+                for key, value in mapping.model_dump(exclude_unset=True).items():
+                    values[key] = values[key] | value if isinstance(value, dict) else value
+        return FileMapping.model_validate(values)
 
     @property
     def user_columns(self) -> tuple[Column, ...]:

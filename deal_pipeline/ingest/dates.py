@@ -1,0 +1,73 @@
+"""Dates from a column of cells, in the forms that vendors and spreadsheets write."""
+
+import pandas as pd
+
+from deal_pipeline.ingest.cells import as_text
+
+ORDERS = ("day-first", "month-first")
+_TIME = r"(?:[T\s,]+\d{1,2}[:.]\d\d.*)?$"
+_YEAR_FIRST = r"^(?P<year>\d{4})[-/.年]\s*(?P<month>\d{1,2})[-/.月]\s*(?P<day>\d{1,2})日?" + _TIME
+_COMPACT = r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)$"
+_YEAR = r"(?P<year>\d{4}|\d\d)" + _TIME
+_NAME = r"(?P<month>[A-Za-z]{3})[A-Za-z]*\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"^(?:[A-Za-z]+day,?\s+|[A-Za-z]{3},\s+)?"
+_NAMED = (
+    rf"{_WEEKDAY}{_DAY}[-/\s]*{_NAME}[-/,\s]*{_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[-/\s]*{_DAY}[-/,\s]+{_YEAR}",
+)
+_NUMERIC = {
+    "day-first": r"^(?P<day>\d{1,2})[-/.]\s?(?P<month>\d{1,2})[-/.]\s?" + _YEAR,
+    "month-first": r"^(?P<month>\d{1,2})[-/.]\s?(?P<day>\d{1,2})[-/.]\s?" + _YEAR,
+}
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: str(number) for number, name in enumerate(_MONTH_NAMES, 1)}
+_EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+
+
+def _read(text: pd.Series, pattern: str) -> pd.Series:
+    parts = text[text.str.match(pattern)].str.extract(pattern)
+    # Two-digit years turn at 69, as in strptime.
+    century = parts.year.str.len().eq(2) * (2000 - 100 * parts.year.ge("69"))
+    year = (parts.year.astype(int) + century).astype("str")
+    iso = year + "-" + parts.month.str.lower().replace(_MONTHS) + "-" + parts.day
+    dates = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce").astype("datetime64[us]")
+    return dates.where(dates.dt.year.between(1700, 2200)).reindex(text.index)
+
+
+class DateCells:
+    """A column of dates, whose day and month order is settled after all of a file's columns are seen."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        self._index = cells.index
+        self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        self._text = as_text(pd.Series(distinct))
+        serials = self._text.where(self._text.str.fullmatch(r"[1-7]\d{4}([.,]\d+)?")).str[:5].astype(float)
+        clear = (_EXCEL_EPOCH + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
+        for pattern in (_YEAR_FIRST, _COMPACT, *_NAMED):
+            clear = clear.fillna(_read(self._text, pattern))
+        self._dates = {order: clear.fillna(_read(self._text, _NUMERIC[order])) for order in ORDERS}
+
+    def orders(self) -> set[str]:
+        """The orders that some cell demands."""
+        by_day, by_month = (self._dates[order].notna() for order in ORDERS)
+        return {
+            order
+            for order, only in zip(ORDERS, (by_day > by_month, by_month > by_day), strict=True)
+            if only.any()
+        }
+
+    def ambiguous(self) -> pd.Series:
+        by_day, by_month = (self._dates[order] for order in ORDERS)
+        return self._text[by_day.notna() & by_month.notna() & (by_day != by_month)]
+
+    def values(self, order: str) -> pd.Series:
+        return pd.Series(self._dates[order].to_numpy()[self._codes], self._index)
+
+    def mixed_values(self, day_first_if: str, earliest: pd.Series, latest: pd.Series) -> pd.Series:
+        """For a column in both orders: month first, unless marked otherwise or only day first fits."""
+        by_day, by_month = (self.values(order) for order in ORDERS)
+        marked = self._text.str.contains(day_first_if).to_numpy()[self._codes]
+        fits_by_day, fits_by_month = (d.notna() & ~(d < earliest) & ~(d > latest) for d in (by_day, by_month))
+        day_first = marked | (by_day == latest) | (fits_by_day & ~fits_by_month)
+        return by_day.where(day_first).fillna(by_month).fillna(by_day)

@@ -1,0 +1,63 @@
+"""What every deal file needs once its cells are typed: consistent dates, and an id."""
+
+from hashlib import sha256
+
+import pandas as pd
+
+from deal_pipeline.ingest.layout import fold
+
+RESOLVED = ("completed", "failed")
+# A small deal can close first and be announced the next working day.
+DISCLOSURE_DELAY = pd.Timedelta(days=3)
+
+
+def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFrame, list[str]]:
+    """Fills `outcome_known_on`, and keeps only the dates that a deal's status can have."""
+    is_rumour, is_resolved = deals.status == "rumoured", deals.status.isin(RESOLVED)
+    resolved_on = deals.resolved_on.where(is_resolved)
+    assumed = deals.announced_on + pd.Timedelta(days=known_after_days)
+    known_on = resolved_on.fillna(assumed).clip(lower=deals.announced_on)
+    undated = [status for status in RESOLVED if resolved_on[deals.status == status].isna().mean() > 0.5]
+    notes = []
+    if undated:
+        # Were only one outcome delayed, the newest training rows would all have the other.
+        known_on = known_on.clip(lower=assumed)
+        notes.append(
+            f"{' and '.join(undated).capitalize()} deals have no end date, so every outcome in this file "
+            f"counts as known {known_after_days} days after announcement (outcome_known_after_days)"
+        )
+    settled = deals.assign(
+        # Vendors put a rumour's date in the announcement column until the deal is confirmed.
+        rumoured_on=deals.rumoured_on.fillna(deals.announced_on.where(is_rumour)),
+        announced_on=deals.announced_on.mask(is_rumour),
+        resolved_on=resolved_on,
+        outcome_known_on=known_on.where(is_resolved),
+        presumed_on=deals.presumed_on.where(deals.status == "unknown"),
+    )
+    return settled, notes
+
+
+def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
+        "announced_on is empty": deals.announced_on.isna() & (deals.status != "rumoured"),
+        "resolved_on is before announced_on": deals.resolved_on < deals.announced_on - DISCLOSURE_DELAY,
+    }
+
+
+def parties_and_date(deals: pd.DataFrame) -> pd.Series:
+    """What identifies a deal without a number."""
+    target, bidder = (
+        deals[name].fillna("").map(fold).astype("str") for name in ("target_name", "bidder_name")
+    )
+    return target + "|" + bidder + "|" + deals.announced_on.fillna(deals.rumoured_on).astype("str").fillna("")
+
+
+def with_ids(deals: pd.DataFrame, row_hashes: pd.Series) -> pd.DataFrame:
+    """Numbers the deals that lack one. Different rows with the same parties and date stay apart."""
+    unnumbered = deals[deals.deal_id.isna()].assign(row_hash=row_hashes)
+    ordered = unnumbered.assign(key=parties_and_date(unnumbered)).sort_values(
+        ["value_musd", "form", "row_hash"]
+    )
+    place = (~ordered.duplicated(["key", "row_hash"])).groupby(ordered.key).cumsum()
+    ids = ordered.key.map(lambda key: "D" + sha256(key.encode()).hexdigest()[:10]).astype("str")
+    return deals.assign(deal_id=deals.deal_id.fillna(ids.where(place == 1, ids + "-" + place.astype("str"))))

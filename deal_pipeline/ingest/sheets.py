@@ -1,0 +1,148 @@
+"""A file's cells, before any meaning is given to them."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
+
+from deal_pipeline.errors import PipelineError
+
+MAX_FILE_MB = 1_000
+MAX_UNPACKED_WORKBOOK_MB = 500
+MAX_ROWS = 30_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 200_000_000
+MAX_WORKBOOK_CELLS = 30_000_000
+HEADER_SEARCH_ROWS = 50
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells by position, indexed by the row number that a spreadsheet would show."""
+
+    name: str
+    cells: pd.DataFrame
+    header: list[str] | None = None
+    delimiter: str | None = None
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.header is None and self.delimiter is None
+
+    def header_candidates(self) -> Iterator[tuple[int, list[str]]]:
+        if self.header is not None:
+            yield 0, self.header
+            return
+        for number, *cells in self.cells.head(HEADER_SEARCH_ROWS).itertuples():
+            yield number, [cell if isinstance(cell, str) else "" for cell in cells]
+
+
+def data_files(folder: Path) -> list[Path]:
+    """Every file under a folder but hidden ones and those that Office and Windows leave behind."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and path.name.lower() not in ("thumbs.db", "desktop.ini")
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
+
+
+def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+    suffix = path.suffix.lower()
+    try:
+        _refuse_past(path.stat().st_size // 10**6, MAX_FILE_MB, "MB")
+        if suffix in TEXT_SUFFIXES:
+            return [_text_sheet(path, encoding)]
+        if suffix in WORKBOOK_SUFFIXES:
+            return _workbook_sheets(path)
+        if suffix == ".parquet":
+            return [_parquet_sheet(path)]
+    except (OSError, CalamineError, zipfile.BadZipFile, pa.ArrowException) as error:
+        raise PipelineError(f"it cannot be opened as a {suffix} file ({error}). Export it again") from error
+    known = ", ".join((*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet"))
+    raise PipelineError(f"its type is none of {known}. Save it as one of them, or move it out of raw/")
+
+
+def _refuse_past(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise PipelineError(
+            f"it has {size:,} {unit}, and the limit is {limit:,}. Split it into smaller files"
+        )
+
+
+def _refuse_shape(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
+    _refuse_past(rows, MAX_ROWS, "rows")
+    _refuse_past(columns, MAX_COLUMNS, "columns")
+    _refuse_past(rows * columns, max_cells, "cells")
+
+
+def _text_sheet(path: Path, encoding: str | None) -> Sheet:
+    from charset_normalizer import from_bytes
+    from clevercsv import Detector
+
+    data = path.read_bytes()
+    _refuse_past(data.count(b"\n"), MAX_ROWS, "rows")
+    match = from_bytes(data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1).best()
+    if match is None:
+        raise PipelineError(
+            f"it is not {encoding or 'UTF-8, UTF-16, Windows or Chinese'} text. Set `encoding`"
+        )
+    text = str(match).removeprefix("\ufeff")
+    if not text.strip():
+        raise PipelineError("it is empty. Export it again, or remove it")
+    sample = "\n".join(text[:30_000].splitlines()[:HEADER_SEARCH_ROWS])
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    delimiter = (dialect and dialect.delimiter) or ","
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    blocks: list[pd.DataFrame] = []
+    rows = columns = 0
+    try:
+        while block := list(islice(reader, 20_000)):
+            rows, columns = rows + len(block), max(columns, *map(len, block))
+            _refuse_shape(rows, columns)
+            blocks.append(pd.DataFrame(block, dtype="str"))
+    except csv.Error as error:
+        raise PipelineError(f"near line {reader.line_num}: {error}. Check the quotation marks") from error
+    cells = pd.concat(blocks, ignore_index=True)
+    return Sheet("", cells.set_axis(cells.index + 1), delimiter=delimiter)
+
+
+def _workbook_sheets(path: Path) -> list[Sheet]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        _refuse_past(unpacked // 10**6, MAX_UNPACKED_WORKBOOK_MB, "MB when unpacked")
+    with CalamineWorkbook.from_path(path) as workbook:
+        return [
+            Sheet(name, _workbook_cells(workbook.get_sheet_by_name(name, load_merged_cells=False)))
+            for name in workbook.sheet_names
+        ]
+
+
+def _workbook_cells(sheet: Any) -> pd.DataFrame:
+    _refuse_shape(sheet.height, sheet.width, MAX_WORKBOOK_CELLS)
+    cells = pd.DataFrame(sheet.to_python(), dtype=object)
+    return cells.set_axis(cells.index + 1 + (sheet.start or (0, 0))[0])
+
+
+def _parquet_sheet(path: Path) -> Sheet:
+    file = pq.ParquetFile(path)
+    _refuse_shape(file.metadata.num_rows, file.metadata.num_columns)
+    frame = file.read().to_pandas(ignore_metadata=True, date_as_object=False)
+    cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Sheet("", cells, header=list(frame.columns))

@@ -1,0 +1,1 @@
+"""Scikit-learn style steps over pandas frames. Nothing here knows of deals."""

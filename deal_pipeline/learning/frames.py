@@ -1,0 +1,129 @@
+"""What the steps share: the kinds of column, and turning a frame into a matrix.
+
+A column is a category if it is not numeric, a flag if it holds only 0 and 1, and a step of a sequence if
+its name is like `signal@-3`. Any other is a number.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+SEQUENCE_MARK = "@"
+MISSING = "(missing)"
+MAX_LEVELS = 60
+
+
+@dataclass(frozen=True)
+class Kinds:
+    numbers: list[str]
+    flags: list[str]
+    categories: list[str]
+    sequence: list[str]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Kinds":
+        sequence = [name for name in frame if SEQUENCE_MARK in name]
+        numeric = [
+            name for name, dtype in frame.dtypes.items() if dtype.kind in "fiub" and name not in sequence
+        ]
+        values = matrix(frame, numeric)
+        is_flag = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+        flags = [name for name, flag in zip(numeric, is_flag, strict=True) if flag]
+        categories = [name for name in frame if name not in numeric and name not in sequence]
+        return cls([name for name in numeric if name not in flags], flags, categories, sequence)
+
+
+def matrix(frame: pd.DataFrame, columns: list[str]) -> Array:
+    values: Array = frame[columns].to_numpy(dtype=np.float32, copy=True)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+class Scaler:
+    """Standardises after clipping the outer hundredths, since financial ratios have wild tails."""
+
+    def __init__(self, values: Array) -> None:
+        sample = values[:: len(values) // 5_000 + 1]
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            low, high = np.nanquantile(sample, [0.01, 0.99], axis=0).reshape(2, -1).astype(np.float32)
+            # A rare flag would be clipped to a constant.
+            self.low, self.high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
+            clipped = values.clip(self.low, self.high)
+            self.mean, spread = np.nan_to_num(np.nanmean(clipped, axis=0)), np.nanstd(clipped, axis=0)
+        self.spread = np.where(spread > 1e-9, spread, np.inf)
+
+    def scale(self, values: Array) -> Array:
+        scaled: Array = (values.clip(self.low, self.high) - self.mean) / self.spread
+        return scaled.clip(-10, 10).astype(np.float32)
+
+    def unscale(self, values: Array) -> Array:
+        restored: Array = values * np.nan_to_num(self.spread, posinf=0) + self.mean
+        return restored
+
+
+class Levels:
+    """A category's common levels. A rare or unseen level has code -1."""
+
+    def __init__(self, values: pd.Series, min_rows: int = 10) -> None:
+        counts = values.astype("str").fillna(MISSING).value_counts().sort_index()
+        self.levels = pd.Index(counts[counts >= min_rows].nlargest(MAX_LEVELS).index)
+
+    def codes(self, values: pd.Series) -> Array:
+        codes: Array = self.levels.get_indexer(values.astype("str").fillna(MISSING))
+        return codes
+
+    def indicators(self, values: pd.Series) -> Array:
+        indicators: Array = self.codes(values)[:, None] == np.arange(len(self.levels))
+        return indicators.astype(np.float32)
+
+
+class Encoder:
+    """Scaled numbers and one-hot categories. A gap that no imputer filled takes the training mean."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.levels = {
+            name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"
+        }
+        self.numeric = [name for name in frame if name not in self.levels]
+        self.scaler = Scaler(matrix(frame, self.numeric))
+        # The column that each encoded one came from.
+        self.owners = self.numeric + [name for name, levels in self.levels.items() for _ in levels.levels]
+
+    def encode(self, frame: pd.DataFrame) -> Array:
+        numbers = np.nan_to_num(self.scaler.scale(matrix(frame, self.numeric)), copy=False)
+        return np.hstack([numbers, *(levels.indicators(frame[name]) for name, levels in self.levels.items())])
+
+    def by_owner(self, values: Array) -> pd.DataFrame:
+        """Sums values that belong to encoded columns back into the original ones."""
+        names = [*self.numeric, *self.levels]
+        return pd.DataFrame(values @ (np.array(self.owners)[:, None] == np.array(names)), columns=names)
+
+
+class TreeEncoder:
+    """Numbers as they are, and categories as codes; gaps and rare levels are NaN."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.levels = {
+            name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"
+        }
+        self.numeric = [name for name in frame if name not in self.levels]
+        self.names = [*self.numeric, *self.levels]
+        self.category_places = list(range(len(self.numeric), len(self.names)))
+
+    def encode(self, frame: pd.DataFrame) -> Array:
+        codes = [levels.codes(frame[name]) for name, levels in self.levels.items()]
+        columns = [np.where(code < 0, np.nan, code).astype(np.float32) for code in codes]
+        return np.column_stack([matrix(frame, self.numeric), *columns])
+
+
+def pooled_sequence(frame: pd.DataFrame, columns: list[str], step: int) -> Array:
+    """Means of `step` columns, counted back from the last: an LSTM learns short sequences much faster."""
+    values = np.nan_to_num(matrix(frame, columns))
+    starts = np.unique(np.arange(len(columns) - step, -step, -step).clip(0))
+    pooled: Array = np.add.reduceat(values, starts, axis=1) / np.diff([*starts, len(columns)])
+    return pooled.astype(np.float32)

@@ -1,0 +1,1 @@
+"""The torch code. It runs only in torch workers, and takes and returns NumPy arrays."""

@@ -1,0 +1,24 @@
+"""Losses on the log-odds of the rare class."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+
+def loss_of(
+    name: str, log_odds: Tensor, truth: Tensor, weight: Tensor, alpha: float, beta: float, gamma: float
+) -> Tensor:
+    if name in ("f1", "tversky"):
+        chance = torch.sigmoid(log_odds)
+        hits = (weight * chance * truth).sum()
+        false_alarms, misses = (weight * chance).sum() - hits, (weight * truth).sum() - hits
+        # F1 is Tversky's index with both errors at a half.
+        alpha, beta = (0.5, 0.5) if name == "f1" else (alpha, beta)
+        return 1 - hits / (hits + alpha * false_alarms + beta * misses + 1e-7)
+    if name == "squared":
+        errors = (torch.sigmoid(log_odds) - truth) ** 2
+    else:
+        errors = binary_cross_entropy_with_logits(log_odds, truth, reduction="none")
+        if name == "focal":
+            errors = alpha * (1 - torch.exp(-errors)).clamp(min=1e-12) ** gamma * errors
+    return (weight * errors).sum() / weight.sum()

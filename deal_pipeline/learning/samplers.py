@@ -1,0 +1,89 @@
+"""Balances the classes of training rows, with imbalanced-learn."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils.class_weight import compute_sample_weight
+
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.learning.frames import Array, Kinds, Scaler, matrix
+
+COPYING = ("random-under", "random-over")
+SYNTHESISING = ("rose", "smote", "borderline-smote", "adasyn")
+METHODS = (*COPYING, *SYNTHESISING, "class-weights")
+
+
+class Sampler(BaseEstimator):  # type: ignore[misc]
+    """After resampling, `sources_` gives each row's real (or nearest real) row, `weights_` its weight,
+    and `note_` what was changed for want of rare rows."""
+
+    def __init__(self, method: str = "smote", k: int = 5, seed: int = 0) -> None:
+        self.method, self.k, self.seed = method, k, seed
+
+    def fit_resample(self, X: pd.DataFrame, y: Array) -> tuple[pd.DataFrame, Array]:
+        self.note_, self.sources_ = "", np.arange(len(y))
+        rare = np.flatnonzero(y == (y.mean() < 0.5))
+        if len(rare) < 2:
+            self.note_ = f"{self.method} was skipped: the rare class has {len(rare)} rows"
+        elif self.method in COPYING:
+            self.sources_ = self._sampler(self.method).fit_resample(self.sources_[:, None], y)[0][:, 0]
+            X = X.iloc[self.sources_]
+        elif self.method in SYNTHESISING and 2 * len(rare) < len(y):
+            X = self._with_synthetic_rows(X, y, rare)
+        y = y[self.sources_]
+        self.weights_ = compute_sample_weight("balanced" if self.method == "class-weights" else None, y)
+        return X.reset_index(drop=True), y
+
+    def _sampler(self, method: str, k: int = 0, rows: int = 0) -> Any:
+        from imblearn import over_sampling, under_sampling
+
+        samplers: dict[str, Any] = {
+            "random-under": under_sampling.RandomUnderSampler(),
+            "random-over": over_sampling.RandomOverSampler(),
+            "rose": over_sampling.RandomOverSampler(shrinkage=1),
+            "smote": over_sampling.SMOTE(k_neighbors=k),
+            "borderline-smote": over_sampling.BorderlineSMOTE(k_neighbors=k, m_neighbors=min(10, rows - 1)),
+            "adasyn": over_sampling.ADASYN(n_neighbors=k),
+        }
+        return samplers[method].set_params(random_state=self.seed)
+
+    def _with_synthetic_rows(self, X: pd.DataFrame, y: Array, rare: Array) -> pd.DataFrame:
+        kinds = Kinds.of(X)
+        numeric = kinds.numbers + kinds.flags + kinds.sequence
+        values = matrix(X, numeric)
+        if not numeric:
+            self.note_ = f"{self.method} was skipped: there is no numeric column"
+            return X
+        if np.isnan(values).any():
+            raise PipelineError(
+                f"the {self.method} sampler cannot work with gaps: give the recipe an imputer"
+            )
+        scaler = Scaler(values)
+        scaled = scaler.scale(values)
+        made = self._synthesise(scaled, y, min(self.k, len(rare) - 1))
+        nearest = rare[pairwise_distances_argmin(made, scaled[rare])]
+        self.sources_ = np.concatenate([self.sources_, nearest])
+        # Flags and categories come whole from the nearest real row: halfway between two is neither.
+        smooth = np.flatnonzero(~np.isin(numeric, kinds.flags))
+        values = values[self.sources_]
+        values[len(y) :, smooth] = scaler.unscale(made)[:, smooth]
+        categories = X[kinds.categories].iloc[self.sources_].reset_index(drop=True)
+        return pd.concat([pd.DataFrame(values, columns=numeric), categories], axis=1)[X.columns]
+
+    def _synthesise(self, scaled: Array, y: Array, k: int) -> Array:
+        if k < self.k and self.method != "rose":
+            self.note_ = f"{self.method} used {k} neighbours: the rare class has {k + 1} rows"
+        try:
+            made: Array = self._sampler(self.method, k, len(y)).fit_resample(scaled, y)[0][len(y) :]
+        except (RuntimeError, ValueError):
+            # ADASYN raises where no rare row has a common neighbour, or its shares round to nothing.
+            if self.method != "adasyn":
+                raise
+            made = scaled[:0]
+        if not len(made):
+            self.note_ = f"{self.method} found no rare row near the border, so plain SMOTE was used"
+            made = self._sampler("smote", k).fit_resample(scaled, y)[0][len(y) :]
+        return made.astype(np.float32)

@@ -1,0 +1,76 @@
+"""Two competing ways to end, learned from rows of which some have not ended yet.
+
+An outcome is 1 (the event), 0 (the other end) or NaN (still open after `days`).
+"""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from deal_pipeline.learning.frames import Array, Encoder
+
+EDGES = np.array([0, 15, 30, 45, 60, 75, 90, 120, 150, 180, 225, 270, 365, 540, 730])
+HORIZON = int(EDGES[-1])
+
+
+def eventual_rate(days: Array, outcome: Array, weight: Array) -> float:
+    """The share that ends in the event, by Aalen and Johansen's estimator.
+
+    Counting only rows that have ended would favour whichever end comes sooner.
+    """
+    time = np.unique(days, return_inverse=True)[1]
+    at_risk = np.bincount(time, weight)[::-1].cumsum()[::-1]
+    event, other = (np.bincount(time, weight * (outcome == end)) / at_risk for end in (1, 0))
+    open_before = np.concatenate([[1], np.cumprod(1 - event - other)[:-1]])
+    return float(open_before @ event / (open_before @ (event + other)))
+
+
+class CompetingRisks:
+    """A multinomial logit of each interval's two hazards, with effects that change over time."""
+
+    def fit(self, X: pd.DataFrame, days: Array, outcome: Array, switched_after: Array, weight: Array) -> Self:
+        """`switched_after` is the day on which a row's one time-varying flag turned on, or NaN."""
+        from sklearn.linear_model import LogisticRegression
+
+        self.encoder_ = Encoder(X)
+        ended = ~np.isnan(outcome)[:, None]
+        # An open row counts only in the intervals that it has lived through.
+        rows, intervals = np.nonzero(np.where(ended, days[:, None] > EDGES[:-1], days[:, None] >= EDGES[1:]))
+        ends_here = ended[rows, 0] & (days[rows] <= EDGES[intervals + 1])
+        target = np.where(ends_here, outcome[rows] + 1, 0).astype(int)
+        design = self._design(
+            self.encoder_.encode(X)[rows], intervals, switched_after[rows] <= EDGES[intervals]
+        )
+        model = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-4).fit(
+            design, target, weight[rows] / weight.mean()
+        )
+        self.coef_, self.intercept_ = model.coef_, model.intercept_
+        return self
+
+    @staticmethod
+    def _design(encoded: Array, intervals: Array, switched: Array) -> Array:
+        time = np.log(EDGES[intervals + 1] / 100)[:, None]
+        # Scaled up, so that the penalty leaves the baseline hazard nearly free.
+        baseline = 5 * np.eye(len(EDGES) - 1)[intervals]
+        return np.hstack([baseline, encoded, encoded * time, 2 * switched[:, None]])
+
+    def outlook(self, X: pd.DataFrame, days: Array, switched: Array) -> pd.DataFrame:
+        """For rows open after `days`: the event's `chance`, and the day of the other end at three quantiles."""
+        encoded, count = self.encoder_.encode(X), len(EDGES) - 1
+        rows, intervals = np.divmod(np.arange(len(X) * count), count)
+        scores = self._design(encoded[rows], intervals, switched[rows]) @ self.coef_.T + self.intercept_
+        stays, other, event = softmax(scores, axis=1).T.reshape(3, len(X), count)
+        days = np.minimum(days, HORIZON - 1)
+        starts = np.maximum(EDGES[:-1], days[:, None])
+        stays_rest = stays ** ((EDGES[1:] - starts).clip(0) / np.diff(EDGES))
+        ends = np.cumprod(stays_rest, axis=1) / stays_rest * (1 - stays_rest)
+        by_event, by_other = ends * event / (event + other), ends * other / (event + other)
+        outlook = {"chance": by_event.sum(axis=1) / ends.sum(axis=1)}
+        shares = by_other / by_other.sum(axis=1, keepdims=True)
+        for name, quantile in (("early", 0.1), ("median", 0.5), ("late", 0.9)):
+            place = np.arange(len(X)), (shares.cumsum(axis=1) >= quantile).argmax(axis=1)
+            unused = (shares.cumsum(axis=1)[place] - quantile) / shares[place]
+            outlook[name] = EDGES[place[1] + 1] - unused * (EDGES[place[1] + 1] - starts[place])
+        return pd.DataFrame(outlook)

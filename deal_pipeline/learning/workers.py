@@ -1,0 +1,67 @@
+"""Where fits run. Each fit uses one thread, so results do not depend on the number of cores."""
+
+import importlib
+import multiprocessing
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
+CORES: int = cpu_count()
+_free_cores = threading.BoundedSemaphore(CORES)
+
+
+def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None) -> list[Result]:
+    """Runs tasks on local threads, as the libraries release the GIL, or on a Dask cluster."""
+    if scheduler:
+        from deal_pipeline.learning.cluster import on_cluster
+
+        return on_cluster([delayed(_single_threaded)(task) for task in tasks], scheduler)
+    results: list[Result] = Parallel(CORES, backend="threading")(
+        delayed(_on_free_core)(task) for task in tasks
+    )
+    return results
+
+
+def _on_free_core(task: Callable[[], Result]) -> Result:
+    with _free_cores:
+        return _single_threaded(task)
+
+
+@cache
+def _limit_blas_threads() -> None:
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be limited.
+
+    threadpool_limits(1, user_api="blas")
+
+
+def _single_threaded(task: Callable[[], Result]) -> Result:
+    _limit_blas_threads()
+    return task()
+
+
+@cache
+def _torch_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(CORES, timeout=60, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+
+
+def _call(function: str, *arguments: Any) -> Any:
+    module, name = function.split(".")
+    return getattr(importlib.import_module(f"deal_pipeline.learning.nets.{module}"), name)(*arguments)
+
+
+def in_torch_worker(function: str, *arguments: Any) -> Any:
+    """Calls a function of `nets` in a process of its own: torch and LightGBM bring rival OpenMP runtimes."""
+    if multiprocessing.current_process().daemon:
+        # Dask's workers may not start processes.
+        with _torch_seed_lock:
+            return _call(function, *arguments)
+    return _torch_pool().submit(_call, function, *arguments).result()
+
+
+_torch_seed_lock = threading.Lock()
