@@ -16,12 +16,12 @@ def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFra
     is_rumour, is_resolved = deals.status == "rumoured", deals.status.isin(RESOLVED)
     resolved_on = deals.resolved_on.where(is_resolved)
     assumed = deals.announced_on + pd.Timedelta(days=known_after_days)
-    known_on = resolved_on.fillna(assumed).clip(lower=deals.announced_on)
+    known_on = resolved_on.fillna(assumed).mask(resolved_on < deals.announced_on, deals.announced_on)
     undated = [status for status in RESOLVED if resolved_on[deals.status == status].isna().mean() > 0.5]
     notes = []
     if undated:
         # Were only one outcome delayed, the newest training rows would all have the other.
-        known_on = known_on.clip(lower=assumed)
+        known_on = known_on.mask(known_on < assumed, assumed)
         notes.append(
             f"{' and '.join(undated).capitalize()} deals have no end date, so every outcome in this file "
             f"counts as known {known_after_days} days after announcement (outcome_known_after_days)"

@@ -4,7 +4,6 @@ A column is a category if it is not numeric, a flag if it holds only 0 and 1, an
 its name is like `signal@-3`. Any other is a number.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,13 +47,13 @@ class Scaler:
     """Standardises after clipping the outer hundredths, since financial ratios have wild tails."""
 
     def __init__(self, values: Array) -> None:
-        sample = values[:: len(values) // 5_000 + 1]
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            low, high = np.nanquantile(sample, [0.01, 0.99], axis=0).reshape(2, -1).astype(np.float32)
-            # A rare flag would be clipped to a constant.
-            self.low, self.high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
-            clipped = values.clip(self.low, self.high)
-            self.mean, spread = np.nan_to_num(np.nanmean(clipped, axis=0)), np.nanstd(clipped, axis=0)
+        sample = values[:: len(values) // 10_000 + 1]
+        sample = np.where(np.isnan(sample).all(axis=0), np.float32(0), sample)
+        low, high = np.nanquantile(sample, [0.01, 0.99], axis=0).reshape(2, -1).astype(np.float32)
+        # A rare flag would be clipped to a constant.
+        self.low, self.high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
+        clipped = sample.clip(self.low, self.high)
+        self.mean, spread = np.nanmean(clipped, axis=0), np.nanstd(clipped, axis=0, dtype=float).astype(np.float32)
         self.spread = np.where(spread > 1e-9, spread, np.inf)
 
     def scale(self, values: Array) -> Array:

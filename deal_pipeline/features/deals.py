@@ -1,0 +1,151 @@
+"""Features of a deal's target, which a rumour has too, and of an announced deal."""
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.features.catalogue import Catalogue, Feature, themed
+from deal_pipeline.features.companies import COMPANY_FEATURES, latest_snapshot
+from deal_pipeline.features.entities import link, parties
+from deal_pipeline.features.history import (
+    BID_HISTORY,
+    BIDDER_RECORD,
+    CAMPAIGN_HISTORY,
+    bid_history,
+    bidder_record,
+    bids,
+    campaign_history,
+    other_deals,
+)
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.ratios import over
+from deal_pipeline.features.signals import (
+    OFFER_PRICING,
+    RUN_UP,
+    SENTIMENT,
+    Closes,
+    per_cent_over,
+    sentiment_window,
+)
+from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business
+from deal_pipeline.features.timelines import DailySeries, count_before
+
+# An industry's failure rate is shrunk as if it had this many more deals at the market's rate.
+PRIOR_DEALS = 30
+FROM_TARGET_SNAPSHOT = [
+    "market_cap_musd_in_year",
+    "return_1y_pct_in_year",
+    "volatility_180d_pct_in_year",
+    "institutional_pct",
+    "insider_pct",
+    "tobins_q_in_industry",
+    "ebitda_margin_pct_in_industry",
+    "net_debt_to_ebitda_in_industry",
+]
+# The partial-sigmoid paper forecasts from the bidder's accounts.
+FROM_BIDDER_SNAPSHOT = [
+    *("market_cap_musd", "assets_musd", "last_year_assets_musd", "capex_musd", "dividends_to_equity"),
+    *("revenue_musd", "roe_pct", "roic_pct", "assets_to_equity", "price_to_book", "price_to_earnings", "tobins_q"),
+    *("current_ratio", "ebitda_margin_pct", "sales_to_assets", "sales_growth_pct", "fcf_yield_pct"),
+    *("net_debt_to_market_cap", "interest_cover", "return_1y_pct", "volatility_180d_pct", "insider_pct"),
+    *("market_cap_musd_in_year", "tobins_q_in_industry"),
+]
+
+
+def _from_snapshot(role: str, names: list[str]) -> Catalogue:
+    owner = role.capitalize()
+    return {f"{role}_{name}": Feature(f"{owner}: {COMPANY_FEATURES[name].label}", f"{owner}'s accounts") for name in names}
+
+
+TARGET_ACCOUNTS = _from_snapshot("target", FROM_TARGET_SNAPSHOT)
+BIDDER_ACCOUNTS = _from_snapshot("bidder", FROM_BIDDER_SNAPSHOT)
+TARGET_FEATURES: Catalogue = {
+    **themed(
+        "Industry",
+        industry="Target's line of business",
+        target_country="Target's country",
+        industry_share_pct="Industry's share of the last year's deals, %",
+        industry_failure_rate="Industry's failure rate in 5 years, over the market's",
+    ),
+    **BID_HISTORY,
+    **CAMPAIGN_HISTORY,
+    **TARGET_ACCOUNTS,
+    **RUN_UP,
+    **SENTIMENT,
+}
+DEAL_FEATURES: Catalogue = {
+    **TERMS,
+    **TARGET_FEATURES,
+    **BIDDER_RECORD,
+    **BIDDER_ACCOUNTS,
+    **OFFER_PRICING,
+    **themed("Earlier bids", is_repeat_bid="This bidder has bid for this target before"),
+    **themed("Bidder", bidder_is_activist="Bidder has run activist campaigns"),
+    **themed("Terms", value_to_bidder="Deal value over the bidder's market value"),
+}
+
+
+def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFrame) -> pd.DataFrame:
+    lines, everyone = line_of_business(deals), pd.Series(0, deals.index)
+
+    def counts(dates: pd.Series, days: int) -> tuple[pd.Series, pd.Series]:
+        market = count_before(everyone, dates, pd.Series(0, as_of.index), as_of, days)
+        return count_before(lines, dates, industry, as_of, days), market
+
+    failed, all_failed = counts(deals.outcome_known_on.where(deals.status == "failed"), 1826)
+    ended, all_ended = counts(deals.outcome_known_on, 1826)
+    rate = over(all_failed, all_ended)
+    return pd.DataFrame(
+        {
+            "industry_share_pct": 100 * over(*counts(deals.announced_on, 365)),
+            "industry_failure_rate": over((failed + PRIOR_DEALS * rate) / (ended + PRIOR_DEALS), rate),
+        }
+    )
+
+
+def target_features(deals: pd.DataFrame, first_news: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
+    as_of = first_news + pd.Timedelta(days=lag_days)
+    targets, industry = parties(deals, "target", as_of), line_of_business(deals)
+    campaigns = link(targets, parties(market.campaigns, on=market.campaigns.started_on))
+    closes = Closes(targets, first_news, market.closes)
+    parts = [
+        pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
+        _industry_activity(industry, as_of, market.deals),
+        bid_history(other_deals(deals, "target", as_of, bids(market.deals)), as_of, market),
+        campaign_history(campaigns, as_of, market),
+        latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
+        closes.run_up_pct(first_news).rename("run_up_pct"),
+        sentiment_window(targets, as_of, lag_days, DailySeries(market.sentiment, "scored_on", "score")),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.DataFrame:
+    announced = deals.announced_on
+    as_of = announced + pd.Timedelta(days=lag_days)
+    by_bidder = other_deals(deals, "bidder", as_of, market.deals)
+    repeats = by_bidder.merge(other_deals(deals, "target", as_of, market.deals), on=["left", "right"])
+    accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
+    closes = Closes(parties(deals, "target", announced), announced, market.closes)
+    extras = {
+        "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
+        "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
+        "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
+        "premium_pct": deals.premium_pct.fillna(per_cent_over(deals.offer_price_usd, closes.before(announced))),
+        # With no lag, the latest close came before the announcement, and there is no spread yet.
+        "spread_pct": per_cent_over(deals.offer_price_usd, closes.before(as_of)) if lag_days > 1 else np.nan,
+    }
+    parts = [
+        deal_terms(deals),
+        target_features(deals, announced, lag_days, market),
+        bidder_record(by_bidder, as_of, market),
+        accounts.add_prefix("bidder_"),
+        pd.DataFrame(extras),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def _bidder_is_activist(deals: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.Series:
+    campaigns = market.campaigns
+    activists = parties(campaigns.assign(name=campaigns.activist)).name
+    first_campaign = campaigns.started_on.groupby(activists).min().reindex(parties(deals, "bidder").name)
+    return (first_campaign.set_axis(deals.index) <= as_of).astype(float).where(market.has_begun("campaigns", as_of))

@@ -1,0 +1,80 @@
+"""The one match of companies across tables: by identifier, then checked ticker, then name.
+
+Each link rests on its two rows alone, so a later row can never change an earlier link.
+"""
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+import pandas as pd
+
+METHODS = ("identifier", "ticker", "name")
+# With no name to check it against, a ticker is trusted only this near in time, as tickers are reused.
+TICKER_HOLDS = pd.Timedelta(days=3 * 365)
+
+_ASIDES = re.compile(r"\(.*?\)|/\s*[a-z ]*$|\s-\s.*|\b(?:class|cl) [a-c]$")
+_LEGAL_FORMS = re.compile(
+    r"\b(?:the|inc|incorporated|corp|corporation|co|cos|company|companies|ltd|limited|llc|lp|llp|plc|sa|nv|ag|se"
+    r"|holdings?|group|and)\b"
+)
+_NOBODY = re.compile(
+    r"(?:undisclosed|unnamed|unknown|mboteam|mbiteam).*|(?:private)?investors?|management|shareholders|creditors"
+    r"|consortium|employees|bondholders|jointventure|"
+)
+
+
+@lru_cache(maxsize=500_000)
+def name_key(name: str) -> str | None:
+    """A name without case, accents, punctuation, legal form or notes such as (OLD). None for a placeholder."""
+    text = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    text = _ASIDES.sub(" ", text.replace(".", ""))
+    key = re.sub(r"[\W_]", "", _LEGAL_FORMS.sub(" ", text))
+    return None if _NOBODY.fullmatch(key) else key
+
+
+def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> pd.DataFrame:
+    """How each row names a company: its own, or a deal's `target` or `bidder`."""
+    columns = [f"{role}_id", f"{role}_ticker", f"{role}_name"] if role else ["company_id", "ticker", "name"]
+    identifier, ticker, name = (rows[column].astype("str") for column in columns)
+    return pd.DataFrame(
+        {
+            "identifier": identifier.str.upper(),
+            "ticker": ticker.str.upper().str.replace(r" \w\w( EQUITY)?$|[./-]", "", regex=True),
+            "name": name.map(name_key, na_action="ignore").astype("str"),
+            "on": pd.Series(pd.NaT, rows.index, dtype="datetime64[us]") if on is None else on,
+        }
+    )
+
+
+def _names_agree(left: str, right: str) -> bool:
+    # Vendors cut long names short.
+    return left.startswith(right) or right.startswith(left) or SequenceMatcher(None, left, right).ratio() >= 0.75
+
+
+def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
+    """Every pair of `parties` rows that are one company: `left` and `right` labels, and the best `method`."""
+    left, right = left.reset_index(names="left"), right.reset_index(names="right")
+    found = []
+    for method, column in enumerate(METHODS):
+        pairs = left.dropna(subset=column).merge(right.dropna(subset=column), on=column, suffixes=("", "_right"))
+        if column == "ticker":
+            named = pairs.name.notna() & pairs.name_right.notna()
+            agrees = (pairs.name == pairs.name_right) | (~named & ~((pairs.on - pairs.on_right).abs() > TICKER_HOLDS))
+            unsure = pairs[named & ~agrees]
+            alike = unsure.index[list(map(_names_agree, unsure.name, unsure.name_right))]
+            pairs = pairs[agrees | pairs.index.isin(alike)]
+        if column == "name":
+            # Two ISINs or CUSIPs that differ show two firms of one name.
+            lengths = pairs.identifier.str.len()
+            comparable = (lengths == pairs.identifier_right.str.len()) & lengths.isin([9, 12])
+            pairs = pairs[~comparable | (pairs.identifier == pairs.identifier_right)]
+        found.append(pairs[["left", "right"]].assign(method=method))
+    return pd.concat(found).drop_duplicates(["left", "right"]).reset_index(drop=True)
+
+
+def surest(links: pd.DataFrame, within: list[str], choice: str) -> pd.DataFrame:
+    """In each group, the link by the best method; none if that method points at two companies."""
+    best = links[links.method == links.groupby(within).method.transform("min")].drop_duplicates([*within, choice])
+    return best[~best.duplicated(within, keep=False)]

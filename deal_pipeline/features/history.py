@@ -1,0 +1,126 @@
+"""What had happened to a company by a date: campaigns against it, bids for it, and bids by it."""
+
+import pandas as pd
+
+from deal_pipeline.features.catalogue import themed
+from deal_pipeline.features.entities import link, parties
+from deal_pipeline.features.market import Market
+
+# A bid with no recorded end stops counting as open after this long.
+OPEN_BID_DAYS = 730
+NOT_FOR_CONTROL = ("stake", "assets", "buyback")
+
+CAMPAIGN_HISTORY = themed(
+    "Activists",
+    campaigns_2y="Campaigns in the last 2 years",
+    campaigns_5y="Campaigns in the last 5 years",
+    years_since_campaign="Years since the last campaign began, up to 6",
+    activists_holding="Activists still holding a stake",
+    activist_stake_pct="Stake that those activists began with, %",
+    is_under_campaign="Under a campaign",
+)
+BID_HISTORY = themed(
+    "Earlier bids",
+    open_bids="Other bids still open",
+    bids_1y="Bids received in the last year",
+    failed_bids_5y="Failed bids in the last 5 years",
+    completed_bids="Earlier bids that completed",
+    years_since_bid="Years since the last bid, up to 6",
+)
+BIDDER_RECORD = themed(
+    "Bidder",
+    bids_made_2y="Bids made in the last 2 years",
+    bids_made_completed="Earlier bids made that completed",
+    bids_made_failed="Earlier bids made that failed",
+    bids_made_open="Other bids made that are still open",
+)
+
+
+def bids(deals: pd.DataFrame) -> pd.DataFrame:
+    return deals[deals.announced_on.notna() & ~deals.form.isin(NOT_FOR_CONTROL)]
+
+
+def dated_pairs(links: pd.DataFrame, events: pd.DataFrame, as_of: pd.Series, date: str, *columns: str) -> pd.DataFrame:
+    """Each link with its event's columns, and the event's `age` in days on the left row's as-of date."""
+    pairs = events.loc[links.right, [date, *columns]].set_axis(links.index)
+    pairs = pairs.assign(left=links.left, as_of=as_of[links.left].to_numpy())
+    return pairs.assign(age=(pairs.as_of - pairs[date]).dt.days)
+
+
+def _totals(pairs: pd.DataFrame, known: pd.Series, **values: pd.Series) -> pd.DataFrame:
+    totals = pd.DataFrame(values, dtype=float).groupby(pairs.left).sum().reindex(known.index, fill_value=0)
+    return totals.where(known, axis=0)
+
+
+def _years_since(pairs: pd.DataFrame, known: pd.Series) -> pd.Series:
+    years = pairs.age.groupby(pairs.left).min().reindex(known.index) / 365.25
+    return years.fillna(6).clip(upper=6).where(known)
+
+
+def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
+    pairs = dated_pairs(links, market.campaigns, as_of, "started_on", "ended_on", "stake_ended_on", "stake_pct")
+    pairs, known = pairs[pairs.age >= 0], market.has_begun("campaigns", as_of)
+    holding = ~(pairs.stake_ended_on <= pairs.as_of)
+    history = _totals(
+        pairs,
+        known,
+        campaigns_2y=pairs.age <= 730,
+        campaigns_5y=pairs.age <= 1826,
+        activists_holding=holding,
+        activist_stake_pct=pairs.stake_pct.where(holding, 0),
+        is_under_campaign=~(pairs.ended_on <= pairs.as_of),
+    )
+    return history.assign(
+        is_under_campaign=history.is_under_campaign.clip(upper=1), years_since_campaign=_years_since(pairs, known)
+    )
+
+
+def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
+    pairs = dated_pairs(links, market.deals, as_of, "announced_on", "status", "outcome_known_on")
+    pairs = pairs[pairs.age >= 0]
+    status = pairs.status.where(pairs.outcome_known_on <= pairs.as_of)
+    return pairs.assign(status=status, is_open=status.isna() & (pairs.age <= OPEN_BID_DAYS))
+
+
+def bid_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
+    pairs, known = _earlier_deals(links, as_of, market), market.has_begun("deals", as_of)
+    history = _totals(
+        pairs,
+        known,
+        open_bids=pairs.is_open,
+        bids_1y=pairs.age <= 365,
+        failed_bids_5y=(pairs.status == "failed") & (pairs.age <= 1826),
+        completed_bids=pairs.status == "completed",
+    )
+    return history.assign(years_since_bid=_years_since(pairs, known))
+
+
+def bidder_record(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
+    pairs = _earlier_deals(links, as_of, market)
+    return _totals(
+        pairs,
+        market.has_begun("deals", as_of),
+        bids_made_2y=pairs.age <= 730,
+        bids_made_completed=pairs.status == "completed",
+        bids_made_failed=pairs.status == "failed",
+        bids_made_open=pairs.is_open,
+    )
+
+
+def other_deals(subjects: pd.DataFrame, role: str, as_of: pd.Series, others: pd.DataFrame) -> pd.DataFrame:
+    """Links to the other deals of each deal's target or bidder that were announced before its as-of date.
+
+    One of the same day is left out, as the files do not say which came first.
+    """
+    links = link(parties(subjects, role, as_of), parties(others, role, others.announced_on))
+    pairs = dated_pairs(links, others, as_of, "announced_on", "deal_id")
+    return links[(pairs.age > 0) & (pairs.deal_id != subjects.deal_id[links.left].to_numpy())]
+
+
+def next_bid_on(deals: pd.DataFrame, market: Market) -> pd.Series:
+    """When the next bid for each deal's target came. A later fact: never a feature of the deal itself."""
+    others = bids(market.deals)
+    links = link(parties(deals, "target", deals.announced_on), parties(others, "target", others.announced_on))
+    pairs = dated_pairs(links, others, deals.announced_on, "announced_on")
+    later = pairs[pairs.age.between(-OPEN_BID_DAYS, -1)]
+    return later.announced_on.groupby(later.left).min().reindex(deals.index)

@@ -1,0 +1,43 @@
+"""All that a study may draw on, as it stood on the run's as-of date."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from deal_pipeline.features.timelines import DailySeries
+from deal_pipeline.schema import Table
+
+YEAR = pd.DateOffset(years=1)
+
+
+@dataclass(frozen=True)
+class Market:
+    """An absent table is an empty frame."""
+
+    deals: pd.DataFrame
+    companies: pd.DataFrame
+    campaigns: pd.DataFrame
+    sentiment: pd.DataFrame
+    prices: pd.DataFrame
+    # One row a company and year: its ratios and its percentiles.
+    snapshots: pd.DataFrame
+    # The first and last day for which each table is complete.
+    coverage: dict[str, tuple[pd.Timestamp, pd.Timestamp]]
+    schemas: dict[str, Table]
+    as_of: pd.Timestamp
+
+    @cached_property
+    def closes(self) -> DailySeries:
+        return DailySeries(self.prices, "traded_on", "close_usd")
+
+    def covers(self, table: str, after: pd.Series, through: pd.Series) -> pd.Series:
+        """Whether the table holds every event of each period."""
+        if table not in self.coverage:
+            return pd.Series(False, after.index)
+        first, last = self.coverage[table]
+        return (after + pd.Timedelta(days=1) >= first) & (through <= last)
+
+    def has_begun(self, table: str, on: pd.Series) -> pd.Series:
+        """Before a table's first year, a count of nothing means "not recorded"."""
+        return on >= self.coverage[table][0] if table in self.coverage else pd.Series(False, on.index)

@@ -1,0 +1,175 @@
+"""Company ratios: the activist paper's 46 variables (its Table 1), and a few more."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.features.catalogue import Catalogue, themed
+from deal_pipeline.schema.companies import RETURN_HORIZONS
+
+PAPER_VARIABLES: Catalogue = {
+    **themed(
+        "Governance",
+        has_dual_class="Dual-class voting",
+        ceo_tenure_years="CEO's tenure, years",
+        has_female_ceo="Female CEO",
+        board_size="Board size",
+        has_classified_board="Classified board",
+        has_poison_pill="Poison pill",
+        buyback_yield_pct="Buyback yield, %",
+        payout_ratio_pct="Dividend payout, %",
+        fcf_to_executive_pay="Free cash flow to executive pay",
+        fcf_to_board_pay="Free cash flow to board pay",
+    ),
+    **themed(
+        "Ownership",
+        free_float_pct="Free float, %",
+        institutional_pct="Institutional ownership, %",
+        insider_pct="Insider ownership, %",
+    ),
+    **themed(
+        "Technical",
+        turnover_pct="Daily share turnover, %",
+        **{f"rsi_{days}d": f"{days}-day RSI" for days in (14, 30)},
+        **{f"volatility_{days}d_pct": f"{days}-day volatility, %" for days in (30, 90, 180)},
+    ),
+    **themed(
+        "Returns",
+        **{
+            f"return_{span}_pct": f"{span[0]}-{'month' if 'm' in span else 'year'} return, %"
+            for span in RETURN_HORIZONS
+        },
+    ),
+    **themed(
+        "Valuation",
+        roe_pct="Return on equity, %",
+        roic_pct="Return on invested capital, %",
+        assets_to_equity="Assets to equity",
+        eps="Earnings per share",
+        price_to_earnings="Price to earnings",
+        ev_to_sales="EV to sales",
+        tobins_q="Tobin's Q",
+        price_to_book="Price to book",
+        ev_to_ebitda="EV to EBITDA",
+        ev_to_assets="EV to assets",
+    ),
+    **themed(
+        "Operations",
+        fcf_to_capex="Free cash flow to capex",
+        current_ratio="Current ratio",
+        ebitda_margin_pct="EBITDA margin, %",
+        sales_to_assets="Sales to assets",
+        employee_growth_pct="Employee growth, %",
+        fcf_yield_pct="Free cash flow yield, %",
+        sales_growth_pct="Sales growth, %",
+        interest_cover="Interest cover",
+        cash_conversion_days="Cash conversion cycle, days",
+        net_debt_to_ebitda="Net debt to EBITDA",
+    ),
+}
+CHANGES = {
+    "institutional_change": "institutional_pct",
+    "insider_change": "insider_pct",
+    "free_float_change": "free_float_pct",
+    "board_size_change": "board_size",
+    "turnover_change": "turnover_pct",
+}
+RATIOS: Catalogue = {
+    **PAPER_VARIABLES,
+    **themed(
+        "Size",
+        market_cap_musd="Market value, $m",
+        revenue_musd="Revenue, $m",
+        assets_musd="Assets, $m",
+        last_year_assets_musd="Last year's assets, $m",
+        capex_musd="Capital expenditure, $m",
+        years_listed="Years listed",
+    ),
+    **themed(
+        "Valuation",
+        earnings_yield_pct="Earnings yield, %",
+        net_debt_to_market_cap="Net debt to market value",
+        sales_to_market_cap="Sales to market value",
+    ),
+    **themed("Operations", operating_margin_pct="Operating margin, %", capex_to_sales="Capex to sales"),
+    **themed("Governance", dividend_yield_pct="Dividend yield, %", dividends_to_equity="Dividends to equity"),
+    **themed(
+        "Changes",
+        margin_change="Change in operating margin, points",
+        institutional_change="Change in institutional ownership, points",
+        insider_change="Change in insider ownership, points",
+        free_float_change="Change in free float, points",
+        board_size_change="Change in board size",
+        turnover_change="Change in share turnover, points",
+    ),
+}
+IDENTITY = ["year", "ticker", "name", "company_id", "sector", "industry"]
+
+
+def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
+    return numerator / denominator.where(denominator != 0)
+
+
+def share_class_groups(companies: pd.DataFrame) -> pd.Series:
+    """Equal for the share classes of one company in one year."""
+    name = companies.name.str.casefold().str.replace(r"[\s,-]+\(?(class|cl) [a-c]\)?$|\W", "", regex=True)
+    return companies.year.astype("str") + " " + name.fillna("ticker " + companies.ticker)
+
+
+def one_row_a_company(companies: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
+    """The most traded share class. A row with no size, as when a fund has taken a ticker, is no company."""
+    sizes = companies[["market_cap_musd", "revenue_musd", "total_assets_musd", "net_income_musd"]].notna().any(axis=1)
+    described = sizes | companies[["sector", "industry", *users_columns]].notna().any(axis=1)
+    companies = companies[described | ~described.groupby(companies.year).transform("any")]
+    ordered = companies.sort_values(["volume_30d_shares", "ticker"], ascending=[False, True])
+    return ordered[~share_class_groups(ordered).duplicated()].sort_values(["year", "ticker"]).reset_index(drop=True)
+
+
+def _assets(c: pd.DataFrame) -> pd.Series:
+    from_book = over(c.market_cap_musd, c.price_to_book) * c.assets_to_equity
+    return c.total_assets_musd.fillna(over(c.revenue_musd, c.sales_to_assets)).fillna(from_book)
+
+
+def _turnover(c: pd.DataFrame) -> pd.Series:
+    return 100 * over(c.volume_30d_shares, c.shares_outstanding)
+
+
+def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
+    """One row a company and year. `history` holds the snapshots of the year before."""
+    c = one_row_a_company(companies, users_columns)
+    assets = _assets(c)
+    c = c.assign(
+        buyback_yield_pct=100 * over(c.buybacks_musd, c.market_cap_musd),
+        fcf_to_executive_pay=over(c.free_cash_flow_musd, c.executive_pay_musd),
+        fcf_to_board_pay=over(c.free_cash_flow_musd, c.board_pay_musd),
+        turnover_pct=_turnover(c),
+        ev_to_ebitda=over(c.enterprise_value_musd, c.ebitda_musd),
+        ev_to_assets=over(c.enterprise_value_musd, assets),
+        fcf_to_capex=over(c.free_cash_flow_musd, c.capex_musd.abs()),
+        current_ratio=over(c.current_assets_musd, c.current_liabilities_musd),
+        interest_cover=over(c.ebit_musd, c.interest_expense_musd),
+        net_debt_to_ebitda=over(c.net_debt_musd, c.ebitda_musd),
+        assets_musd=assets,
+        capex_musd=c.capex_musd.abs(),
+        # A listing date after the snapshot is a later relisting.
+        years_listed=(c.year.astype(float) - c.listed_on.dt.year).where(lambda years: years >= 0),
+        earnings_yield_pct=100 * over(c.net_income_musd, c.market_cap_musd),
+        net_debt_to_market_cap=over(c.net_debt_musd, c.market_cap_musd),
+        sales_to_market_cap=over(c.revenue_musd, c.market_cap_musd),
+        capex_to_sales=over(c.capex_musd.abs(), c.revenue_musd),
+        dividend_yield_pct=100 * over(c.dividends_musd, c.market_cap_musd),
+        dividends_to_equity=over(c.dividends_musd, over(assets, c.assets_to_equity)),
+        margin_change=c.operating_margin_pct - c.operating_margin_1y_ago_pct,
+        # A young firm repeats its return since listing in each longer horizon.
+        **{
+            f"return_{longer}_pct": c[f"return_{longer}_pct"].mask(c[f"return_{longer}_pct"] == c[f"return_{shorter}_pct"])
+            for shorter, longer in pairwise(RETURN_HORIZONS)
+        },
+    )
+    earlier = history.assign(assets_musd=_assets(history), turnover_pct=_turnover(history), year=history.year + 1)
+    before = c[["year", "ticker"]].merge(earlier, how="left", on=["year", "ticker"])
+    changes = {name: c[source] - before[source] for name, source in CHANGES.items()}
+    c = c.assign(last_year_assets_musd=before.assets_musd, **changes)
+    ratios = c[list(RATIOS)].replace([np.inf, -np.inf], np.nan)
+    return pd.concat([c[[*IDENTITY, *users_columns]], ratios], axis=1)

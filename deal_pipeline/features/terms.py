@@ -1,0 +1,101 @@
+"""A deal's own terms, its target's line of business, and the kind of its bidder."""
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.features.catalogue import themed
+
+TERMS = {
+    **themed(
+        "Terms",
+        form="Form of the deal",
+        payment="Payment",
+        log_value="Deal value, log10 of $m",
+        log_offer_price="Offer per share, log10 of $",
+        has_offer_price="A price per share is stated",
+        assumes_debt="Takes on the target's debt",
+        has_contingent_pay="Part is deferred or an earn-out",
+        stake_before_pct="Bidder's stake before, %",
+        stake_sought_pct="Stake sought, %",
+        stake_after_pct="Stake after, %",
+        is_hostile="Hostile",
+        is_tender_offer="Tender offer",
+        is_auction="Auction",
+    ),
+    **themed(
+        "Bidder",
+        bidder_kind="Kind of bidder",
+        bidder_country="Bidder's country",
+        is_cross_border="Cross-border",
+        is_same_industry="Bidder is in the target's industry",
+    ),
+}
+
+# The first range that holds a SIC code names its line of business.
+SIC_RANGES = (
+    (2830, 2836, "Drugs"),
+    (8731, 8731, "Drugs"),
+    (3840, 3851, "Medical devices"),
+    (3570, 3579, "Electronics"),
+    (3600, 3699, "Electronics"),
+    (3800, 3899, "Electronics"),
+    (7370, 7379, "Software"),
+    (1300, 1399, "Oil and gas"),
+    (2900, 2999, "Oil and gas"),
+    (6798, 6798, "Real estate"),
+    (6500, 6599, "Real estate"),
+    (6000, 6099, "Banks"),
+    (6710, 6712, "Banks"),
+    (6300, 6499, "Insurance"),
+    (6000, 6999, "Other finance"),
+    (4800, 4899, "Telecoms and media"),
+    (4900, 4999, "Utilities"),
+    (4000, 4799, "Transport"),
+    (8000, 8099, "Health services"),
+    (0, 1999, "Mining, farming and building"),
+    (2000, 3999, "Manufacturing"),
+    (5000, 5999, "Trade"),
+    (7000, 9999, "Services"),
+)
+# The first pattern found in the bidder's name gives its kind.
+BIDDER_KINDS = {
+    "individual": r"^(?:mr|mrs|ms|dr)\b|^mb[oi] team|^management$|\bfamily\b",
+    "unnamed": r"^(?:investors?|private investors?|investor group|shareholders|creditors|consortium)$|^un(?:disclosed|named)",
+    "vehicle": r"\bmerger\b|\bbidco\b|\bparent\b|\bmidco\b|\btopco\b|\bholdco\b|\bbuyer\b|\bpurchaser\b|\bsub\b|\bintermediate\b",
+    "blank-cheque or shell": r"\bacquisitions? (?:corp|co\b|company|inc|ltd|limited|[ivx]+\b)|\bspac\b",
+    "sponsor": r"\bcapital\b|\bpartners\b|\bequity\b|\binvestments?\b|\bfund\b|\badvis[eo]rs\b|\bmanagement\b|\bventures\b|\bl\.?p\b",
+}
+
+
+def line_of_business(deals: pd.DataFrame) -> pd.Series:
+    code = pd.to_numeric(deals.target_sic, errors="coerce")
+    ranges = [code.between(low, high) for low, high, _ in SIC_RANGES]
+    names = pd.Series(np.select(ranges, [name for _, _, name in SIC_RANGES], ""), deals.index, dtype="str")
+    return names.mask(names == "").fillna(deals.target_industry)
+
+
+def bidder_kind(deals: pd.DataFrame) -> pd.Series:
+    name = deals.bidder_name.str.lower().str.replace(r"\s*\(.*?\)", "", regex=True).fillna("unnamed")
+    kinds = {kind: name.str.contains(pattern) for kind, pattern in BIDDER_KINDS.items()}
+    kinds["individual"] |= deals.form == "management buyout"
+    kinds["sponsor"] |= deals.form == "buyout"
+    return pd.Series(np.select(list(kinds.values()), list(kinds), "strategic"), deals.index, dtype="str")
+
+
+def _same(left: pd.Series, right: pd.Series) -> pd.Series:
+    return (left == right).astype(float).where(left.notna() & right.notna())
+
+
+def deal_terms(deals: pd.DataFrame) -> pd.DataFrame:
+    cash, stock = deals.has_cash == 1, (deals.has_stock == 1) | deals.exchange_ratio.notna()
+    payment = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
+    terms = deals.assign(
+        payment=pd.Series(payment, deals.index, dtype="str"),
+        log_value=np.log10(deals.value_musd.clip(lower=0.01)),
+        log_offer_price=np.log10(deals.offer_price_usd.clip(lower=0.01)),
+        has_offer_price=deals.offer_price_usd.notna().astype(float),
+        bidder_kind=bidder_kind(deals),
+        is_cross_border=1 - _same(deals.bidder_country, deals.target_country),
+        is_same_industry=_same(deals.bidder_industry, deals.target_industry),
+    )
+    return terms[list(TERMS)]

@@ -1,0 +1,63 @@
+"""As-of look-ups in dated rows, by binary search on (group, day)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deal_pipeline.features.entities import link, parties, surest
+from deal_pipeline.schema.events import COMPANY_KEY
+
+Array = NDArray[Any]
+_DAYS_PER_GROUP = 1_000_000
+
+
+def day_numbers(dates: pd.Series) -> Array:
+    days: Array = dates.to_numpy("datetime64[D]").astype(np.int64)
+    return days
+
+
+def _keys(groups: Array, days: Array) -> Array:
+    keys: Array = groups.astype(np.int64) * _DAYS_PER_GROUP + days + _DAYS_PER_GROUP // 2
+    return keys
+
+
+def count_before(groups: pd.Series, dates: pd.Series, asked_groups: pd.Series, asked_on: pd.Series, days: int) -> pd.Series:
+    """How many dates of the same group fall in the `days` before each asked date."""
+    dated = dates.notna() & groups.notna()
+    codes, levels = pd.factorize(groups[dated])
+    keys = np.sort(_keys(codes, day_numbers(dates[dated])))
+    ends = _keys(levels.get_indexer(asked_groups), day_numbers(asked_on))
+    counts = np.searchsorted(keys, ends) - np.searchsorted(keys, ends - days)
+    return pd.Series(counts, asked_on.index, dtype=float).where(asked_groups.notna())
+
+
+class DailySeries:
+    """A daily value for each company: closes, or sentiment."""
+
+    def __init__(self, rows: pd.DataFrame, date: str, value: str) -> None:
+        rows = rows[rows[value].notna()] if rows[value].hasnans else rows
+        groups = rows.groupby(list(COMPANY_KEY), dropna=False).ngroup().to_numpy()
+        keys = _keys(groups, day_numbers(rows[date]))
+        order = np.argsort(keys, kind="stable")
+        # A key before every group spares each look-up a bounds check.
+        self._keys = np.concatenate([[-(2**60)], keys[order]])
+        self._values = np.concatenate([[np.nan], rows[value].to_numpy(float)[order]])
+        firsts = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+        self._companies = parties(rows.iloc[firsts].reset_index(drop=True))
+
+    def find(self, companies: pd.DataFrame, on: pd.Series, within_days: int) -> Array:
+        """For each `parties` row, the series that had a value in the days before its date, or -1."""
+        links = link(companies, self._companies)
+        live = ~np.isnan(self.latest(links.right.to_numpy(), day_numbers(on[links.left]) - 1, within_days)[0])
+        series: Array = surest(links[live], ["left"], "right").set_index("left").right.reindex(companies.index, fill_value=-1).to_numpy()
+        return series
+
+    def latest(self, series: Array, days: Array, within_days: int) -> tuple[Array, Array]:
+        """The last value on or before each day, and its age in days; NaN if it is older than allowed."""
+        keys = _keys(series, days)
+        places = np.searchsorted(self._keys, keys, side="right") - 1
+        age = keys - self._keys[places]
+        fresh = (age <= within_days) & (series >= 0)
+        return np.where(fresh, self._values[places], np.nan), np.where(fresh, age, np.nan)

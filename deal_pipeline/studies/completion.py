@@ -1,0 +1,54 @@
+"""Completion: does an announced deal fail? Asked on the announcement, plus a decision lag."""
+
+import pandas as pd
+
+from deal_pipeline.features.deals import BIDDER_ACCOUNTS, DEAL_FEATURES, deal_features
+from deal_pipeline.features.history import NOT_FOR_CONTROL, next_bid_on
+from deal_pipeline.features.market import Market
+from deal_pipeline.schema import Known
+from deal_pipeline.settings.studies import CompletionSettings, recipe
+from deal_pipeline.studies.study import Candidates, Study
+
+
+def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings) -> Candidates:
+    deals = deals[deals.announced_on.notna()]
+    as_of = deals.announced_on + pd.Timedelta(days=settings.decision_lag_days)
+    stake_after = deals.stake_after_pct.fillna(deals.stake_before_pct.fillna(0) + deals.stake_sought_pct)
+    keeps_control = (deals.stake_before_pct > 50) | (stake_after <= 50) | deals.form.isin(NOT_FOR_CONTROL)
+    outcome = deals.status.map({"failed": 1.0, "completed": 0.0})
+    left_out = {
+        "ended on the day of announcement": deals.resolved_on <= deals.announced_on,
+        "ended within the decision lag": deals.outcome_known_on <= as_of,
+        "the decision day has not come": as_of > market.as_of,
+        "control does not pass": keeps_control & settings.control_only,
+        "not an equity deal": (deals.form == "assets") & settings.equity_only,
+        "not resolved": outcome.isna() & settings.resolved_only,
+    }
+    users = deals[list(STUDY.users_features(market.schemas["deals"], settings))]
+    return Candidates.of(
+        pd.concat([deal_features(deals, settings.decision_lag_days, market), users], axis=1),
+        left_out,
+        id=deals.deal_id,
+        name=deals.target_name,
+        as_of=as_of,
+        outcome=outcome,
+        known_on=deals.outcome_known_on,
+        rival_on=next_bid_on(deals, market),
+    )
+
+
+STUDY = Study(
+    name="completion",
+    question="Will this deal fail?",
+    event="failure",
+    requires=("deals",),
+    candidates=candidates,
+    catalogue=DEAL_FEATURES,
+    feature_sets={
+        "all": list(DEAL_FEATURES),
+        "bidder": [*BIDDER_ACCOUNTS, "industry", "payment", "log_value", "stake_before_pct", "form"],
+    },
+    users_columns_known=(Known.RUMOUR, Known.ANNOUNCEMENT),
+    recipes={},
+    base_rate_half_life_years=3,
+)

@@ -1,0 +1,45 @@
+"""Rumour: is a rumoured deal announced within 12 months of the first rumour?
+
+Only the target's side is used. Vendors fill in the bidder and the terms when a deal is announced, so
+even their presence would give the answer away.
+"""
+
+import pandas as pd
+
+from deal_pipeline.features.catalogue import themed
+from deal_pipeline.features.deals import TARGET_FEATURES, target_features
+from deal_pipeline.features.market import YEAR, Market
+from deal_pipeline.schema import Known
+from deal_pipeline.settings.studies import StudySettings, recipe
+from deal_pipeline.studies.study import Candidates, Study
+
+CATALOGUE = TARGET_FEATURES | themed("Rumour", rumour_source="Source of the rumour")
+
+
+def candidates(deals: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
+    deals = deals[deals.rumoured_on.notna()]
+    as_of = deals.rumoured_on
+    own = deals[["rumour_source", *STUDY.users_features(market.schemas["deals"], settings)]]
+    return Candidates.of(
+        pd.concat([target_features(deals, as_of, 0, market), own], axis=1),
+        {"announced on the day of the first rumour": deals.announced_on <= as_of},
+        id=deals.deal_id,
+        name=deals.target_name,
+        as_of=as_of,
+        outcome=(deals.announced_on <= as_of + YEAR).astype(float).where(market.covers("deals", as_of, as_of + YEAR)),
+        known_on=as_of + YEAR,
+    )
+
+
+STUDY = Study(
+    name="rumour",
+    question="Will this rumour become an announced deal within 12 months?",
+    event="announcement",
+    requires=("deals",),
+    candidates=candidates,
+    catalogue=CATALOGUE,
+    feature_sets={"all": list(CATALOGUE)},
+    users_columns_known=(Known.RUMOUR,),
+    recipes={},
+    base_rate_half_life_years=3,
+)

@@ -1,0 +1,71 @@
+"""What a study declares: who is asked about, on which date, with what label, from which features."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.features.catalogue import Catalogue, users_features
+from deal_pipeline.features.market import Market
+from deal_pipeline.schema import Known, Table
+from deal_pipeline.settings.studies import Recipe, StudySettings
+
+# Beside its features, an example has these. `rival_on` is the day that a later bid for the target came.
+ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on"]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Every row that a study looked at. `left_out` gives, by reason, the rows that it does not ask about."""
+
+    rows: pd.DataFrame
+    left_out: dict[str, pd.Series]
+
+    @classmethod
+    def of(cls, features: pd.DataFrame, left_out: dict[str, pd.Series], **about: Any) -> "Candidates":
+        frame = pd.DataFrame(about).reindex(columns=ABOUT)
+        frame = frame.assign(year=frame.as_of.dt.year, known_on=frame.known_on.where(frame.outcome.notna()))
+        features = features.drop(columns=ABOUT, errors="ignore")
+        features = features.astype(dict.fromkeys(features.select_dtypes("number"), np.float32))
+        return cls(pd.concat([frame.astype({"rival_on": "datetime64[us]"}), features], axis=1), left_out)
+
+    @property
+    def reasons(self) -> pd.Series:
+        """The first reason that leaves each row out, or NaN."""
+        reasons = pd.Series(index=self.rows.index, dtype="str")
+        for reason, applies in reversed(self.left_out.items()):
+            reasons[applies] = reason
+        return reasons
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    question: str
+    event: str
+    # The table whose rows are asked about comes first.
+    requires: tuple[str, ...]
+    # Takes the rows to ask about (the home's, or new ones), the market, and the study's settings.
+    candidates: Callable[[pd.DataFrame, Market, Any], Candidates]
+    catalogue: Catalogue
+    # Recipes name a set. `all` also takes the user's columns.
+    feature_sets: dict[str, list[str]]
+    users_columns_known: tuple[Known, ...]
+    recipes: dict[str, Recipe]
+    base_rate_half_life_years: float
+
+    @property
+    def is_about_companies(self) -> bool:
+        return self.requires[0] == "companies"
+
+    def cutoff(self, year: int) -> pd.Timestamp:
+        """The earliest as-of date that the year can hold."""
+        return pd.Timestamp(year, 12, 31) if self.is_about_companies else pd.Timestamp(year, 1, 1)
+
+    def users_features(self, table: Table, settings: StudySettings) -> Catalogue:
+        return users_features(table, self.users_columns_known, getattr(settings, "decision_lag_days", 0))
+
+    def recipes_for(self, settings: StudySettings) -> dict[str, Recipe]:
+        return (self.recipes if settings.default_recipes else {}) | settings.recipes
