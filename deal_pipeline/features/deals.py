@@ -14,6 +14,7 @@ from deal_pipeline.features.history import (
     bidder_record,
     bids,
     campaign_history,
+    largest_completed,
     other_deals,
 )
 from deal_pipeline.features.market import Market
@@ -26,8 +27,8 @@ from deal_pipeline.features.signals import (
     per_cent_over,
     sentiment_window,
 )
-from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business
-from deal_pipeline.features.timelines import DailySeries, count_before
+from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
+from deal_pipeline.features.timelines import count_before
 
 # An industry's failure rate is shrunk as if it had this many more deals at the market's rate.
 PRIOR_DEALS = 30
@@ -79,8 +80,16 @@ DEAL_FEATURES: Catalogue = {
     **BIDDER_ACCOUNTS,
     **OFFER_PRICING,
     **themed("Earlier bids", is_repeat_bid="This bidder has bid for this target before"),
-    **themed("Bidder", bidder_is_activist="Bidder has run activist campaigns"),
-    **themed("Terms", value_to_bidder="Deal value over the bidder's market value"),
+    **themed(
+        "Bidder",
+        bidder_is_activist="Bidder has run activist campaigns",
+        log_largest_deal="Bidder's largest earlier deal, log10 of $m",
+    ),
+    **themed(
+        "Terms",
+        value_to_bidder="Deal value over the bidder's market value",
+        log_value_to_largest="Deal value over the bidder's largest earlier deal, log10",
+    ),
 }
 
 
@@ -114,7 +123,7 @@ def target_features(deals: pd.DataFrame, first_news: pd.Series, lag_days: int, m
         campaign_history(campaigns, as_of, market),
         latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
         closes.run_up_pct(first_news).rename("run_up_pct"),
-        sentiment_window(targets, as_of, lag_days, DailySeries(market.sentiment, "scored_on", "score")),
+        sentiment_window(targets, as_of, lag_days, market.moods),
     ]
     return pd.concat(parts, axis=1)
 
@@ -126,7 +135,10 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     repeats = by_bidder.merge(other_deals(deals, "target", as_of, market.deals), on=["left", "right"])
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
     closes = Closes(parties(deals, "target", announced), announced, market.closes)
+    terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
     extras = {
+        "log_largest_deal": largest.fillna(0),
+        "log_value_to_largest": terms.log_value - largest,
         "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
         "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
         "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
@@ -135,7 +147,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         "spread_pct": per_cent_over(deals.offer_price_usd, closes.before(as_of)) if lag_days > 1 else np.nan,
     }
     parts = [
-        deal_terms(deals),
+        terms,
         target_features(deals, announced, lag_days, market),
         bidder_record(by_bidder, as_of, market),
         accounts.add_prefix("bidder_"),

@@ -76,7 +76,7 @@ def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> p
 
 
 def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
-    pairs = dated_pairs(links, market.deals, as_of, "announced_on", "status", "outcome_known_on")
+    pairs = dated_pairs(links, market.deals, as_of, "announced_on", "status", "outcome_known_on", "value_musd")
     pairs = pairs[pairs.age >= 0]
     status = pairs.status.where(pairs.outcome_known_on <= pairs.as_of)
     return pairs.assign(status=status, is_open=status.isna() & (pairs.age <= OPEN_BID_DAYS))
@@ -105,6 +105,12 @@ def bidder_record(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.D
         bids_made_failed=pairs.status == "failed",
         bids_made_open=pairs.is_open,
     )
+
+
+def largest_completed(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.Series:
+    """A deal's value is the final one, so it counts only once that deal has closed."""
+    pairs = _earlier_deals(links, as_of, market)
+    return pairs.value_musd.where(pairs.status == "completed").groupby(pairs.left).max().reindex(as_of.index)
 
 
 def other_deals(subjects: pd.DataFrame, role: str, as_of: pd.Series, others: pd.DataFrame) -> pd.DataFrame:

@@ -31,6 +31,10 @@ class Market:
     def closes(self) -> DailySeries:
         return DailySeries(self.prices, "traded_on", "close_usd")
 
+    @cached_property
+    def moods(self) -> DailySeries:
+        return DailySeries(self.sentiment, "scored_on", "score")
+
     def covers(self, table: str, after: pd.Series, through: pd.Series) -> pd.Series:
         """Whether the table holds every event of each period."""
         if table not in self.coverage:

@@ -15,6 +15,8 @@ TERMS = {
         has_offer_price="A price per share is stated",
         assumes_debt="Takes on the target's debt",
         has_contingent_pay="Part is deferred or an earn-out",
+        has_toehold="Bidder already holds a stake",
+        has_majority="Bidder already holds a majority",
         stake_before_pct="Bidder's stake before, %",
         stake_sought_pct="Stake sought, %",
         stake_after_pct="Stake after, %",
@@ -82,6 +84,10 @@ def bidder_kind(deals: pd.DataFrame) -> pd.Series:
     return pd.Series(np.select(list(kinds.values()), list(kinds), "strategic"), deals.index, dtype="str")
 
 
+def log_value(amount: pd.Series) -> pd.Series:
+    return np.log10(amount.clip(lower=0.01))
+
+
 def _same(left: pd.Series, right: pd.Series) -> pd.Series:
     return (left == right).astype(float).where(left.notna() & right.notna())
 
@@ -91,8 +97,10 @@ def deal_terms(deals: pd.DataFrame) -> pd.DataFrame:
     payment = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
     terms = deals.assign(
         payment=pd.Series(payment, deals.index, dtype="str"),
-        log_value=np.log10(deals.value_musd.clip(lower=0.01)),
-        log_offer_price=np.log10(deals.offer_price_usd.clip(lower=0.01)),
+        log_value=log_value(deals.value_musd),
+        log_offer_price=log_value(deals.offer_price_usd),
+        has_toehold=(deals.stake_before_pct > 0).astype(float),
+        has_majority=(deals.stake_before_pct > 50).astype(float),
         has_offer_price=deals.offer_price_usd.notna().astype(float),
         bidder_kind=bidder_kind(deals),
         is_cross_border=1 - _same(deals.bidder_country, deals.target_country),

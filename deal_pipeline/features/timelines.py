@@ -61,3 +61,15 @@ class DailySeries:
         age = keys - self._keys[places]
         fresh = (age <= within_days) & (series >= 0)
         return np.where(fresh, self._values[places], np.nan), np.where(fresh, age, np.nan)
+
+    def between(self, series: Array, after: Array, through: Array, one_more: Array) -> pd.DataFrame:
+        """Each asked `row`'s values after one day and through another; with `one_more`, the next value too."""
+        start, stop, end = (
+            np.searchsorted(self._keys, _keys(series, days), side="right")
+            for days in (after, through, np.full(len(series), _DAYS_PER_GROUP // 4))
+        )
+        lengths = (np.minimum(stop + one_more, end) - start).clip(0) * (series >= 0)
+        rows = np.repeat(np.arange(len(series)), lengths)
+        places = start[rows] + np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
+        days = self._keys[places] - _keys(series[rows], np.zeros(len(rows), int))
+        return pd.DataFrame({"row": rows, "day": days, "value": self._values[places]})

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from deal_pipeline.ingest.reader import MAX_BAD_SHARE
+from deal_pipeline.ingest.reader import MAX_BAD_SHARE, MIN_BAD_ROWS
 from deal_pipeline.schema import Table
 
 RESULT_COLUMNS = ["expectation", "column", "passed", "unexpected"]
@@ -13,16 +13,17 @@ RESULT_COLUMNS = ["expectation", "column", "passed", "unexpected"]
 MAX_ROWS_CHECKED = 500_000
 
 
-def _expectations(table: Table) -> list[Any]:
+def _expectations(table: Table, rows: int) -> list[Any]:
     from great_expectations import expectations as expect
 
+    mostly = max(0, 1 - max(MAX_BAD_SHARE, MIN_BAD_ROWS / rows))
     suite: list[Any] = [
         expect.ExpectTableColumnsToMatchSet(column_set=table.names),
         expect.ExpectTableRowCountToBeBetween(min_value=1),
     ]
     for column in table.columns:
         if column.required:
-            suite.append(expect.ExpectColumnValuesToNotBeNull(column=column.name, mostly=1 - MAX_BAD_SHARE))
+            suite.append(expect.ExpectColumnValuesToNotBeNull(column=column.name, mostly=mostly))
         if column.choices:
             suite.append(
                 expect.ExpectColumnValuesToBeInSet(column=column.name, value_set=list(column.choices))
@@ -47,7 +48,7 @@ def run_suite(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     asset = context.data_sources.add_pandas("files").add_dataframe_asset(table.name)
     sample = rows[table.names].iloc[:: len(rows) // MAX_ROWS_CHECKED + 1]
     batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": sample})
-    outcome = batch.validate(gx.ExpectationSuite(table.name, _expectations(table)), result_format="BASIC")
+    outcome = batch.validate(gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC")
     results = [
         (
             result.expectation_config.type,

@@ -50,17 +50,6 @@ class Sheet:
             yield number, [cell if isinstance(cell, str) else "" for cell in cells]
 
 
-def data_files(folder: Path) -> list[Path]:
-    """Every file under a folder but hidden ones and those that Office and Windows leave behind."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and path.name.lower() not in ("thumbs.db", "desktop.ini")
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    )
-
-
 def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
     suffix = path.suffix.lower()
     try:

@@ -49,10 +49,9 @@ def fit_weights(scores: pd.DataFrame, truth: Array, weight: Array, period: Array
     return dict(zip(scores, map(float, fitted[:count]), strict=True))
 
 
-def at_base_rate(weights: dict[str, float], recent: pd.DataFrame, base_rate: float) -> Blend:
+def at_base_rate(weights: dict[str, float], recent: pd.DataFrame, weight: Array, base_rate: float) -> Blend:
     """The blend whose mean forecast over recent rows is the base rate."""
     log_odds = Blend(weights, 0).log_odds(recent)
     reach = float(np.abs(log_odds).max()) + 30
-    return Blend(
-        weights, float(brentq(lambda shift: expit(log_odds + shift).mean() - base_rate, -reach, reach))
-    )
+    shift = brentq(lambda shift: np.average(expit(log_odds + shift), weights=weight) - base_rate, -reach, reach)
+    return Blend(weights, float(shift))

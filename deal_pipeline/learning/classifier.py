@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from deal_pipeline.learning.frames import Array
@@ -39,3 +39,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: pd.DataFrame) -> Array:
         return (self.decision_function(X) > 0).astype(int)
+
+
+class BaseRate(Classifier):
+    """Stands in for any model where no column varies."""
+
+    def _fit(self, X: pd.DataFrame, y: Array, weight: Array) -> None:
+        self.log_odds_ = float(logit(np.average(y, weights=weight)))
+
+    def decision_function(self, X: pd.DataFrame) -> Array:
+        return np.full(len(X), self.log_odds_)
+
+    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame({BASE: self.decision_function(X)})

@@ -4,6 +4,7 @@ A column is a category if it is not numeric, a flag if it holds only 0 and 1, an
 its name is like `signal@-3`. Any other is a number.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,18 +85,21 @@ class Levels:
 class Encoder:
     """Scaled numbers and one-hot categories. A gap that no imputer filled takes the training mean."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, squared: Sequence[str] = ()) -> None:
         self.levels = {
             name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"
         }
         self.numeric = [name for name in frame if name not in self.levels]
         self.scaler = Scaler(matrix(frame, self.numeric))
+        self.squared = [place for place, name in enumerate(self.numeric) if name in squared]
         # The column that each encoded one came from.
-        self.owners = self.numeric + [name for name, levels in self.levels.items() for _ in levels.levels]
+        self.owners = self.numeric + [self.numeric[place] for place in self.squared]
+        self.owners += [name for name, levels in self.levels.items() for _ in levels.levels]
 
     def encode(self, frame: pd.DataFrame) -> Array:
         numbers = np.nan_to_num(self.scaler.scale(matrix(frame, self.numeric)), copy=False)
-        return np.hstack([numbers, *(levels.indicators(frame[name]) for name, levels in self.levels.items())])
+        indicators = (levels.indicators(frame[name]) for name, levels in self.levels.items())
+        return np.hstack([numbers, numbers[:, self.squared] ** 2, *indicators])
 
     def by_owner(self, values: Array) -> pd.DataFrame:
         """Sums values that belong to encoded columns back into the original ones."""

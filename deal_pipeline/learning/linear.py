@@ -1,5 +1,6 @@
 """The logit."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,17 +11,20 @@ from deal_pipeline.learning.frames import Array, Encoder
 
 
 class Logit(Classifier):
-    """Ridge logistic regression on standardised columns. A smaller `c` shrinks more."""
+    """Ridge logistic regression on standardised columns. A smaller `c` shrinks more.
+
+    A column named in `curved` also enters squared, so that both its ends can differ from its middle.
+    """
 
     search_space: ClassVar[dict[str, Any]] = {"c": (1e-3, 10.0)}
 
-    def __init__(self, c: float = 1, balanced: bool = False) -> None:
-        self.c, self.balanced = c, balanced
+    def __init__(self, c: float = 1, balanced: bool = False, curved: Sequence[str] = ()) -> None:
+        self.c, self.balanced, self.curved = c, balanced, curved
 
     def _fit(self, X: pd.DataFrame, y: Array, weight: Array) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        self.encoder_ = Encoder(X)
+        self.encoder_ = Encoder(X, self.curved)
         encoded = self.encoder_.encode(X).astype(float)
         class_weight = "balanced" if self.balanced else None
         model = LogisticRegression(C=self.c, class_weight=class_weight, solver="newton-cholesky", tol=1e-5)

@@ -2,12 +2,15 @@
 
 import importlib
 import multiprocessing
+import os
 import threading
+import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count, delayed
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
@@ -22,10 +25,14 @@ def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None)
         from deal_pipeline.learning.cluster import on_cluster
 
         return on_cluster([delayed(_single_threaded)(task) for task in tasks], scheduler)
-    results: list[Result] = Parallel(CORES, backend="threading")(
-        delayed(_on_free_core)(task) for task in tasks
-    )
-    return results
+    return side_by_side(_on_free_core, tasks)
+
+
+def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+    """On threads. Work that itself fans out may go here, as it holds no core while it waits."""
+    _limit_blas_threads()
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(work, items))
 
 
 def _on_free_core(task: Callable[[], Result]) -> Result:
@@ -47,7 +54,19 @@ def _single_threaded(task: Callable[[], Result]) -> Result:
 
 @cache
 def _torch_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(CORES, timeout=60, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return ProcessPoolExecutor(CORES, initializer=_end_with, initargs=(os.getpid(),), env=one_thread)
+
+
+def _end_with(parent: int) -> None:
+    """A worker would otherwise outlive a run that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(function: str, *arguments: Any) -> Any:

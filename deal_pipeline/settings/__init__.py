@@ -25,7 +25,8 @@ RESERVED_NAMES = (
     "as_of",
     "outcome",
     "known_on",
-    "role",
+    "rival_on",
+    "study",
 )
 
 

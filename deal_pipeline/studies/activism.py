@@ -6,8 +6,8 @@ from deal_pipeline.features.companies import COMPANY_FEATURES
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import StudySettings, recipe
-from deal_pipeline.studies.company_study import FEATURE_SETS, company_candidates
-from deal_pipeline.studies.study import Candidates, Study
+from deal_pipeline.studies.company_study import CURVED_LOGIT, FEATURE_SETS, company_candidates
+from deal_pipeline.studies.study import PLAIN_LOGIT, SMOOTH_LIGHTGBM, Candidates, Study
 
 
 def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
@@ -23,6 +23,17 @@ STUDY = Study(
     catalogue=COMPANY_FEATURES,
     feature_sets=FEATURE_SETS,
     users_columns_known=(Known.SNAPSHOT,),
-    recipes={},
+    recipes={
+        "logit": PLAIN_LOGIT,
+        "paper": recipe(
+            features="paper",
+            imputer={"name": "knn", "by_category": True},
+            sampler="borderline-smote",
+            model="logit",
+            blend=False,
+        ),
+        "ridge-logit": recipe(model=CURVED_LOGIT),
+        "lightgbm": recipe(model=SMOOTH_LIGHTGBM),
+    },
     base_rate_half_life_years=2,
 )

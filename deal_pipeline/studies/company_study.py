@@ -6,18 +6,28 @@ from deal_pipeline.features.companies import COMPANY_FEATURES, CompanyEvents, co
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.features.ratios import RATIOS
-from deal_pipeline.studies.study import Candidates
+from deal_pipeline.studies.study import RIDGE_LOGIT, Candidates
 
-# Levels drift with the market, so the default set takes their ranks. It leaves out earnings per share,
-# which vendors restate for later splits: a huge loss per share foretells a reverse split.
+# Vendors restate earnings per share for later splits, so a huge loss per share foretells a reverse split.
+# Buybacks are more often missing for firms that were later bought.
+TOUCHED_BY_HINDSIGHT = ("eps", "buyback_yield_pct")
+# Levels drift with the market, so the default set takes their ranks.
 FEATURE_SETS = {
     "all": [
         name
         for name, feature in COMPANY_FEATURES.items()
-        if (name not in RATIOS or name.startswith("has_")) and feature.ratio != "eps"
+        if (name not in RATIOS or name.startswith("has_")) and feature.ratio not in TOUCHED_BY_HINDSIGHT
     ],
     "paper": PAPER_FEATURES,
 }
+FEATURE_SETS["no-changes"] = [name for name in FEATURE_SETS["all"] if COMPANY_FEATURES[name].theme != "Changes"]
+
+# Targets come from the middle of these ranges: big enough to be worth it, and small enough to be moved.
+CURVED = (
+    *("market_cap_musd", "institutional_pct", "insider_pct", "volatility_180d_pct", "turnover_pct"),
+    *("ceo_tenure_years", "tobins_q", "years_listed", "roic_pct"),
+)
+CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 
 def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str) -> Candidates:

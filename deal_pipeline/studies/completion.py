@@ -7,7 +7,7 @@ from deal_pipeline.features.history import NOT_FOR_CONTROL, next_bid_on
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
-from deal_pipeline.studies.study import Candidates, Study
+from deal_pipeline.studies.study import PLAIN_LOGIT, RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates, Study
 
 
 def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings) -> Candidates:
@@ -46,9 +46,16 @@ STUDY = Study(
     catalogue=DEAL_FEATURES,
     feature_sets={
         "all": list(DEAL_FEATURES),
+        "no-sentiment": [name for name, feature in DEAL_FEATURES.items() if feature.theme != "Sentiment"],
         "bidder": [*BIDDER_ACCOUNTS, "industry", "payment", "log_value", "stake_before_pct", "form"],
     },
     users_columns_known=(Known.RUMOUR, Known.ANNOUNCEMENT),
-    recipes={},
-    base_rate_half_life_years=3,
+    recipes={
+        "logit": PLAIN_LOGIT,
+        "paper": recipe(imputer="knn", reducer="pca+mca", sampler="smote", model="network", blend=False),
+        "ridge-logit": recipe(model=RIDGE_LOGIT | {"c": 0.01}, half_life_years=5),
+        "lightgbm": recipe(model=SMOOTH_LIGHTGBM, half_life_years=5),
+    },
+    base_rate_half_life_years=2,
+    learns_from_open_rows=True,
 )

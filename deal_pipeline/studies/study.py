@@ -10,10 +10,22 @@ import pandas as pd
 from deal_pipeline.features.catalogue import Catalogue, users_features
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known, Table
-from deal_pipeline.settings.studies import Recipe, StudySettings
+from deal_pipeline.settings.studies import Recipe, StudySettings, recipe
 
 # Beside its features, an example has these. `rival_on` is the day that a later bid for the target came.
 ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on"]
+
+PLAIN_LOGIT = recipe(imputer="median", model="logit", blend=False)
+# Many weak, random trees: with a few hundred events, they beat boosters that search for the best split.
+SMOOTH_LIGHTGBM = {
+    "name": "lightgbm",
+    "trees": 300,
+    "learning_rate": 0.025,
+    "depth": 5,
+    "feature_share": 0.2,
+    "random_splits": True,
+}
+RIDGE_LOGIT = {"name": "logit", "c": 0.003}
 
 
 @dataclass(frozen=True)
@@ -50,15 +62,22 @@ class Study:
     # Takes the rows to ask about (the home's, or new ones), the market, and the study's settings.
     candidates: Callable[[pd.DataFrame, Market, Any], Candidates]
     catalogue: Catalogue
-    # Recipes name a set. `all` also takes the user's columns.
+    # Recipes name a set. Each but `paper` also takes the user's columns.
     feature_sets: dict[str, list[str]]
     users_columns_known: tuple[Known, ...]
     recipes: dict[str, Recipe]
     base_rate_half_life_years: float
+    # Whether outcomes come in at their own pace, so that a row which is still open says something.
+    learns_from_open_rows: bool = False
 
     @property
     def is_about_companies(self) -> bool:
         return self.requires[0] == "companies"
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        daily = () if self.is_about_companies else ("sentiment", "prices")
+        return ("deals", "companies", "campaigns", *daily)
 
     def cutoff(self, year: int) -> pd.Timestamp:
         """The earliest as-of date that the year can hold."""

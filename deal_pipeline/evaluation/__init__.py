@@ -1,0 +1,1 @@
+"""What is worked out from forecasts and examples: metrics, audits, reasons, spreads and the backtest."""

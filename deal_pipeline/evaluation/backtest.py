@@ -1,0 +1,108 @@
+"""Buy each target at the first close after the forecast, and hold it until the deal ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.evaluation.arbitrage import quotes, spreads
+from deal_pipeline.evaluation.metrics import DRAWS, measure, resamples, with_intervals
+from deal_pipeline.features.entities import parties
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.signals import PRICE_HOLDS_DAYS
+from deal_pipeline.features.timelines import Array, day_numbers
+from deal_pipeline.settings import Arbitrage
+
+TRADING_DAYS = 252
+BLOCK_DAYS = 20
+# A stake grows with the expected return up to this, so that one wide spread cannot become the whole book.
+FULL_STAKE_RETURN_PCT = 10
+
+
+@dataclass(frozen=True)
+class Backtest:
+    summary: pd.DataFrame
+    curves: pd.DataFrame
+    trades: pd.DataFrame
+    against_market: pd.DataFrame
+
+
+def _holdings(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """One row a deal and day held. A failed deal is sold at the first close after its end, so it takes the fall."""
+    series = market.closes.find(parties(deals, "target", deals.as_of), deals.as_of, PRICE_HOLDS_DAYS)
+    start = day_numbers(deals.as_of)
+    end = day_numbers(deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of))
+    held = market.closes.between(series, start, end, one_more=(deals.status == "failed").to_numpy())
+    in_time = held.groupby("row").day.transform("first") - start[held.row] <= PRICE_HOLDS_DAYS
+    return held[in_time].assign(deal=deals.index[held.row[in_time]])
+
+
+def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.Series:
+    """The day's profit over the value of all positions. Nothing is rebalanced, and idle days earn nothing."""
+    by_deal = held.groupby("deal")
+    value = stakes[held.deal].to_numpy() * held.value / by_deal.value.transform("first")
+    before = value.groupby(held.deal).shift()
+    trades = 1 * before.isna() + (held.day == by_deal.day.transform("last"))
+    profit = (value - before).fillna(0) - cost_bps / 10_000 * trades * value
+    invested = before.fillna(value).groupby(held.day).sum()
+    return (profit.groupby(held.day).sum() / invested.where(invested > 0)).fillna(0)
+
+
+def _sharpe(returns: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.sqrt(TRADING_DAYS) * returns.mean(axis=-1) / returns.std(axis=-1))
+
+
+def performance(returns: pd.Series) -> dict[str, float]:
+    """The interval resamples blocks of days, as one day's return is not independent of the next."""
+    values, equity = returns.to_numpy(), (1 + returns).cumprod()
+    starts = np.random.default_rng(0).integers(len(values), size=(DRAWS, len(values) // BLOCK_DAYS + 1, 1))
+    draws = values[((starts + np.arange(BLOCK_DAYS)) % len(values)).reshape(DRAWS, -1)]
+    low, high = pd.Series(_sharpe(draws)).quantile([0.025, 0.975])
+    return {
+        "annual_return_pct": 100 * (equity.iloc[-1] ** (TRADING_DAYS / len(values)) - 1),
+        "max_drawdown_pct": 100 * (1 - equity / equity.cummax().clip(lower=1)).max(),
+        "sharpe": float(_sharpe(values)),
+        "sharpe_low": low,
+        "sharpe_high": high,
+    }
+
+
+def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
+    both = trades.dropna(subset=["implied_completion", "outcome"])
+    if both.outcome.nunique() < 2:
+        return pd.DataFrame({"forecast": []}, dtype="str")
+    truth, weights = both.outcome.to_numpy(), resamples(len(both))
+    ours, theirs = (measure(truth, each.to_numpy(), np.nan, weights) for each in (both.probability, 1 - both.implied_completion))
+    named = {"ours": ours, "market-implied": theirs, "ours less the market's": ours - theirs}
+    counts = {"deals": len(both), "failed": int(truth.sum())}
+    return pd.DataFrame({"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])} for name, draws in named.items())
+
+
+def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
+    """`deals` have their forecast's `as_of`, `probability`, `band` and `outcome`. None if none has prices."""
+    deals = deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
+    held = _holdings(deals, market) if len(deals) else deals
+    if held.empty:
+        return None
+    trades = held.groupby("deal").agg(first=("day", "first"), last=("day", "last"), paid=("value", "first"), sold=("value", "last"))
+    bought, bought_on, sold_on = deals.loc[trades.index], *(pd.to_datetime(trades[day], unit="D") for day in ("first", "last"))
+    # A break price that the user sets today was not known on the day of purchase.
+    quoted = quotes(bought, bought_on, market, settings.model_copy(update={"break_prices": {}}))
+    priced = spreads(quoted, bought.probability, trades["last"] - trades["first"])[["implied_completion", "expected_return_pct"]]
+    trades = bought[["deal_id", "target_name", "status", "probability", "outcome"]].join(priced).assign(
+        bought_on=bought_on,
+        sold_on=sold_on,
+        return_pct=100 * (trades.sold / trades.paid - 1),
+        prices_end_early=~(bought.resolved_on - sold_on <= pd.Timedelta(days=PRICE_HOLDS_DAYS)),
+    )
+    stakes = {
+        "Hold all deals": pd.Series(1.0, trades.index),
+        "Skip the riskiest": (bought.band != "high").astype(float),
+        "Size by expected return": trades.expected_return_pct.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
+    }
+    returns = pd.DataFrame({name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()})
+    counts = {"lacked_prices": len(deals) - len(trades), "prices_end_early": int(trades.prices_end_early.sum())}
+    summary = pd.DataFrame({"strategy": name, "deals": int((stake > 0).sum()), **performance(returns[name]), **counts} for name, stake in stakes.items())
+    curves = (1 + returns).cumprod().assign(day=pd.to_datetime(returns.index, unit="D"))
+    return Backtest(summary, curves, trades, _against_market(trades))

@@ -1,0 +1,70 @@
+"""SHAP contributions in plain words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.features.catalogue import Catalogue, Feature
+from deal_pipeline.learning.classifier import BASE
+from deal_pipeline.learning.frames import Array
+
+REASONS = 3
+NEGLIGIBLE = 0.005
+
+
+def drivers(contributions: pd.DataFrame) -> pd.DataFrame:
+    return contributions.drop(columns=[BASE, "study", "year", "id"], errors="ignore").fillna(0)
+
+
+def strongest(values: Array, count: int) -> Array:
+    places: Array = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :count]
+    return places
+
+
+def is_flag(name: str) -> bool:
+    return any(word in ("is", "has", "assumes") for word in name.split("_"))
+
+
+def in_words(name: str, feature: Feature, value: Any) -> str:
+    if pd.isna(value):
+        return f"{feature.label}: not known"
+    if feature.ratio:
+        measure, among = feature.label.split(", percentile in ")
+        level = "low" if value < 100 / 3 else "high" if value > 200 / 3 else "middling"
+        return f"{measure} is {level} for the {among} (percentile {value:.0f})"
+    if isinstance(value, str):
+        return f"{feature.label}: {value}"
+    if is_flag(name) and value in (0, 1):
+        return f"{feature.label}: {'yes' if value else 'no'}"
+    label, value = plain_amounts(name, feature.label, value)
+    return f"{label}: {value:,.0f}" if abs(value) >= 100 else f"{label}: {value:.3g}"
+
+
+def plain_amounts(name: str, label: str, values: Any) -> tuple[str, Any]:
+    """Models take the logarithm of an amount, and readers want the amount."""
+    if "log10" in label and name.startswith("log_"):
+        return label.replace("log10 of ", "").replace(", log10", ""), 10.0**values
+    return label, values
+
+
+def top_reasons(contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue) -> pd.Series:
+    """Row by row, the strongest contributions, each marked as raising or lowering the chance."""
+    values = drivers(contributions)
+    names, pushes = list(values), values.to_numpy()
+    cells = [features[name].to_numpy() for name in names]
+    texts = [
+        "; ".join(
+            f"{'▲' if pushes[row, place] > 0 else '▼'} {in_words(names[place], catalogue[names[place]], cells[place][row])}"
+            for place in places
+            if abs(pushes[row, place]) > NEGLIGIBLE
+        )
+        for row, places in enumerate(strongest(pushes, REASONS).tolist())
+    ]
+    return pd.Series(texts, features.index, dtype="str")
+
+
+def missing_pct(contributions: pd.DataFrame, features: pd.DataFrame) -> pd.Series:
+    """The share of each row's model inputs that were missing."""
+    used = contributions[list(drivers(contributions))].notna().set_axis(features.index)
+    return 100 * (features[used.columns].isna() & used).sum(axis=1) / used.sum(axis=1)

@@ -1,0 +1,202 @@
+"""From raw files to valid tables, ratios and percentiles. Each is worked out in one pass and stored by year."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.expectations import run_suite
+from deal_pipeline.ingest.reader import empty_rows, read_file
+from deal_pipeline.ingest.validation import validate
+from deal_pipeline.schema import TABLES, Kind, Table
+from deal_pipeline.schema.dating import row_dates
+from deal_pipeline.stages.build import Build, once, rows_by_year
+from deal_pipeline.warehouse.files import digest, file_digest, listing
+from deal_pipeline.warehouse.store import WHOLE, Entry
+
+# A file that changed more recently than this may still be being copied.
+QUIET_SECONDS = 2.0
+
+
+def _when_quiet(folder: Path) -> list[tuple[str, int, int]]:
+    seen = listing(folder)
+    while (age := time.time() - max((changed for *_, changed in seen), default=0) / 1e9) < QUIET_SECONDS:
+        time.sleep(QUIET_SECONDS - max(age, 0))
+        before, seen = seen, listing(folder)
+        if seen == before:
+            break
+    return seen
+
+
+def _month_end(day: pd.Timestamp) -> pd.Timestamp:
+    return day + pd.offsets.MonthEnd(0)
+
+
+@once
+def raw(build: Build, name: str) -> Entry:
+    folder, asset, table = build.home / "raw" / name, f"raw_{name}", build.settings.table(name)
+    files = _when_quiet(folder)
+
+    def make(key: str) -> Entry:
+        read = [read_file(folder / file, file, name, build.settings) for file, *_ in files]
+        if listing(folder) != files:
+            raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
+        rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
+        dates = row_dates(rows, table)[rows.reason.isna()]
+        latest = [dates.max(), *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE)]
+        return build.store.write(
+            asset,
+            WHOLE,
+            key,
+            {"rows": rows},
+            files=[asdict(summary) for _, summary in read],
+            rows=len(rows),
+            years=sorted(map(int, dates.dt.year.unique())),
+            settled_on=max((_month_end(day).date() for day in latest if pd.notna(day)), default=None),
+        )
+
+    hashes = [(file, file_digest(folder / file)) for file, *_ in files]
+    return build.stored(asset, [hashes, build.settings.of_table(name).model_dump()], make)
+
+
+def settled_on(build: Build, name: str) -> str:
+    """From this day on, a later as-of date shows nothing more of the table."""
+    return max(raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or ""))
+
+
+def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timestamp] | None:
+    events = (rows.announced_on if table.name == "deals" else row_dates(rows, table)).dropna()
+    if events.empty:
+        return None
+    through = build.settings.of_table(table.name).complete_through
+    return [pd.Timestamp(events.min().year, 1, 1), min(build.as_of, pd.Timestamp(through or _month_end(events.max())))]
+
+
+@once
+def valid(build: Build, name: str) -> Entry:
+    source, asset, table, store = raw(build, name), f"valid_{name}", build.settings.table(name), build.store
+    summaries = source.facts["files"]
+    if faults := [f"raw/{name}/{summary['fault']}" for summary in summaries if summary["fault"]]:
+        raise PipelineError("\n".join(faults))
+
+    def make(key: str) -> Entry:
+        rows = store.read(f"raw_{name}")
+        suite = run_suite(rows, table).to_dict("records") if len(rows) else []
+        result = validate(rows, table, build.settings.first_year, build.as_of)
+        years = row_dates(result.kept, table).dt.year
+        files = store.save_years(asset, result.kept, years)
+        for part, frame in (("rejects", result.rejected), ("conflicts", result.conflicts)):
+            frame.insert(0, "table_name", pd.Series(name, frame.index, dtype="str"))
+            files |= store.save_frame(asset, WHOLE, part, frame) if summaries else {}
+        ends = {"deals": "resolved_on", "prices": "traded_on"}
+        facts = {
+            "read": sum(summary["rows_read"] for summary in summaries),
+            "kept": len(result.kept),
+            "rejected": len(result.rejected),
+            "merged": len(result.merged) + sum(summary["rows_continued"] for summary in summaries),
+            "bad_cells": sum(sum(summary["bad_cells"].values()) for summary in summaries),
+            "conflicts": len(result.conflicts),
+            "expectations": suite,
+            "coverage": _coverage(result.kept, table, build),
+            "last_fact": result.kept[ends[name]].max() if name in ends else pd.NaT,
+            "years": rows_by_year(years),
+        }
+        return store.commit(asset, WHOLE, key, files, facts)
+
+    seen_through = min(str(build.as_of.date()), settled_on(build, name))
+    return build.stored(asset, [source.key, seen_through, build.settings.first_year], make)
+
+
+def content(entry: Entry) -> list[str]:
+    """The hashes of an entry's rows, apart from its lists of what was rejected or left out."""
+    return [hashed for name, hashed in sorted(entry.files.items()) if not Path(name).name.startswith(WHOLE)]
+
+
+@once
+def valid_rows(build: Build, name: str) -> pd.DataFrame:
+    years = valid(build, name).facts["years"]
+    return build.store.read_years(f"valid_{name}", years) if years else _no_rows(build, name)
+
+
+def _no_rows(build: Build, name: str) -> pd.DataFrame:
+    table = build.settings.table(name)
+    return empty_rows(table)[table.names]
+
+
+def users_columns(build: Build) -> list[str]:
+    return [column.name for column in build.settings.companies.user_columns]
+
+
+def _store_by_year(build: Build, asset: str, key: str, rows: pd.DataFrame) -> Entry:
+    files = build.store.save_years(asset, rows, rows.year)
+    return build.store.commit(asset, WHOLE, key, files, {"years": rows_by_year(rows.year)})
+
+
+@once
+def ratios(build: Build) -> Entry:
+    def make(key: str) -> Entry:
+        companies = valid_rows(build, "companies")
+        return _store_by_year(build, "company_ratios", key, company_ratios(companies, companies, users_columns(build)))
+
+    return build.stored("company_ratios", content(valid(build, "companies")), make)
+
+
+@once
+def percentiles(build: Build) -> Entry:
+    def make(key: str) -> Entry:
+        rows = _ratio_rows(build)
+        return _store_by_year(build, "peer_percentiles", key, peer_percentiles(rows, rows))
+
+    return build.stored("peer_percentiles", content(ratios(build)), make)
+
+
+def _ratio_rows(build: Build) -> pd.DataFrame:
+    if years := ratios(build).facts["years"]:
+        return build.store.read_years("company_ratios", years)
+    nobody = _no_rows(build, "companies")
+    return company_ratios(nobody, nobody, users_columns(build))
+
+
+def with_percentiles(rows: pd.DataFrame, ranks: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([rows, ranks.drop(columns=["year", "ticker"])], axis=1)
+
+
+@once
+def snapshots(build: Build) -> pd.DataFrame:
+    rows, years = _ratio_rows(build), percentiles(build).facts["years"]
+    return with_percentiles(rows, build.store.read_years("peer_percentiles", years) if years else peer_percentiles(rows, rows))
+
+
+def coverage(build: Build, names: tuple[str, ...]) -> dict[str, tuple[pd.Timestamp, pd.Timestamp]]:
+    spans = {name: valid(build, name).facts["coverage"] for name in names}
+    return {name: (pd.Timestamp(span[0]), pd.Timestamp(span[1])) for name, span in spans.items() if span}
+
+
+def data_end(build: Build, names: tuple[str, ...]) -> pd.Timestamp:
+    """The as-of date or, if they end earlier, the last day that the deals and prices (or other tables) speak of."""
+    ends = {name: last for name, (_, last) in coverage(build, names).items()}
+    if "deals" in ends and "prices" in names:
+        facts = (pd.Timestamp(valid(build, name).facts["last_fact"]) for name in ("deals", "prices"))
+        return max([ends["deals"], *filter(pd.notna, facts)])
+    return max(ends.values(), default=build.as_of)
+
+
+def data_hash(build: Build, names: tuple[str, ...]) -> str:
+    """Of all that a market of these tables holds."""
+    return digest([content(valid(build, name)) for name in names], coverage(build, names), data_end(build, names))[:16]
+
+
+@once
+def market(build: Build, names: tuple[str, ...]) -> Market:
+    return Market(
+        **{name: valid_rows(build, name) if name in names else _no_rows(build, name) for name in TABLES},
+        snapshots=snapshots(build),
+        coverage=coverage(build, names),
+        schemas={name: build.settings.table(name) for name in TABLES},
+        as_of=data_end(build, names),
+    )

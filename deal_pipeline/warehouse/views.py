@@ -1,0 +1,81 @@
+"""DuckDB views of a home's stored tables. A view whose table is not built yet is empty."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from deal_pipeline.schema import TABLES, Kind, Table
+
+YEARS = "[0-9][0-9][0-9][0-9]"
+SQL_TYPES = {Kind.TEXT: "TEXT", Kind.CATEGORY: "TEXT", Kind.INTEGER: "BIGINT", Kind.DATE: "DATE"}
+_FORECAST = "study TEXT, year BIGINT, id TEXT"
+_PLACE = "table_name TEXT, file TEXT, row_number BIGINT"
+
+
+@dataclass(frozen=True)
+class View:
+    files: str
+    # The columns that it has even when empty.
+    columns: str
+    query: str = "FROM stored"
+
+
+def _table_view(table: Table) -> View:
+    columns = (f"{column.name} {SQL_TYPES.get(column.kind, 'DOUBLE')}" for column in table.columns)
+    return View(f"warehouse/valid_{table.name}/{YEARS}.parquet", ", ".join(columns))
+
+
+VIEWS = {
+    **{name: _table_view(table) for name, table in TABLES.items()},
+    "rejects": View("warehouse/valid_*/all.rejects.parquet", f"{_PLACE}, reason TEXT"),
+    "conflicts": View("warehouse/valid_*/all.conflicts.parquet", f"{_PLACE}, key TEXT, value TEXT, kept TEXT"),
+    "company_ratios": View(f"warehouse/company_ratios/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
+    "peer_percentiles": View(f"warehouse/peer_percentiles/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
+    "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE"),
+    "features": View(f"warehouse/studies/*/examples/{YEARS}.features.parquet", _FORECAST),
+    "left_out": View("warehouse/studies/*/examples/all.left_out.parquet", f"{_FORECAST}, reason TEXT"),
+    "match_rates": View("warehouse/studies/*/examples/all.matches.parquet", "study TEXT, year BIGINT, rate DOUBLE"),
+    "withheld": View(f"warehouse/studies/*/split/{YEARS}.withheld.parquet", "study TEXT, year BIGINT, feature TEXT, reason TEXT"),
+    "scores": View(f"warehouse/studies/*/scores/{YEARS}.parquet", f"{_FORECAST}, recipe TEXT, score DOUBLE"),
+    "forecasts": View(
+        f"warehouse/studies/*/forecasts/{YEARS}.parquet",
+        f"{_FORECAST}, name TEXT, as_of DATE, probability DOUBLE, outcome DOUBLE",
+    ),
+    "contributions": View(f"warehouse/studies/*/explanations/{YEARS}.parquet", f"{_FORECAST}, feature TEXT, log_odds DOUBLE",
+        "UNPIVOT stored ON COLUMNS(* EXCLUDE (study, year, id)) INTO NAME feature VALUE log_odds"),
+    "metrics": View("warehouse/studies/*/metrics/all.parquet", "study TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"),
+    "drift": View("warehouse/studies/*/drift/all.parquet", "study TEXT, year BIGINT, feature TEXT, kind TEXT, detail TEXT"),
+    "screens": View("warehouse/studies/*/screen/all.parquet", f"{_FORECAST}, probability DOUBLE, rank BIGINT, band TEXT"),
+    "experiment_results": View(
+        f"warehouse/experiments/*/results/{YEARS}.parquet", "experiment TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"
+    ),
+    "deal_sheet": View(
+        "warehouse/studies/completion/deal_sheet/all.parquet",
+        "deal_id TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE",
+    ),
+    "backtest": View("warehouse/studies/completion/backtest/all.parquet", "strategy TEXT, sharpe DOUBLE"),
+    "published": View("published/[0-9]*.parquet", f"{_FORECAST}, probability DOUBLE, published_at TIMESTAMP"),
+}  # fmt: skip
+
+
+def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    for name in names:
+        if files := sorted(home.glob(VIEWS[name].files)):
+            _stored(connection, files).create_view(f"stored_{name}")
+            connection.execute(f"CREATE VIEW {name} AS {VIEWS[name].query.replace('stored', f'stored_{name}')}")
+        else:
+            connection.execute(f"CREATE TABLE {name} ({VIEWS[name].columns})")
+    return connection
+
+
+def _stored(connection: duckdb.DuckDBPyConnection, files: list[Path]) -> duckdb.DuckDBPyRelation:
+    # DuckDB reads each name as a pattern, and `key=value` in a folder's name as a column.
+    patterns = ["".join(f"[{c}]" if c in "[*?" else c for c in str(path)) for path in files]
+    rows = connection.read_parquet(patterns, union_by_name=True, hive_partitioning=False)
+    columns = [
+        f'"{name}"::DATE AS "{name}"' if kind == "TIMESTAMP" and not name.endswith("_at") else f'"{name}"'
+        for name, kind in zip(rows.columns, map(str, rows.types), strict=True)
+    ]
+    return rows.project(", ".join(columns))
