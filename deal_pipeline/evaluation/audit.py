@@ -1,5 +1,7 @@
 """The leak audit: columns that foretell the outcome too well to have been known in time."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,8 @@ from deal_pipeline.learning.frames import Array
 IMPLAUSIBLE_AUC = 0.9
 # Nor does a gap in one multiply the odds this many times, either way.
 IMPLAUSIBLE_GAP_ODDS = 4.0
+# Nobody has checked when a user's own column was filled in, so its gaps get less benefit of the doubt.
+USERS_GAP_ODDS = 2.5
 # Nor does one value make an event all but certain.
 CERTAIN_SHARE = 0.95
 # A column filled in afterwards has had time to be filled for old rows only.
@@ -53,14 +57,14 @@ def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]
     return float(((a * d / n).sum() + 0.05) / ((b * c / n).sum() + 0.05)), float(surprise)
 
 
-def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array) -> str | None:
+def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, gap_odds: float) -> str | None:
     bins = _bins(column)
     auc, error = _held_out_auc(bins, truth)
     if auc >= IMPLAUSIBLE_AUC and auc - 0.5 > SURE * error:
         return f"alone it predicts the outcome with a ROC AUC of {auc:.2f}"
     for rows, where in ((slice(None), ""), (is_old, " in old years")):
         odds, surprise = _gap_odds(bins[rows] == 0, truth[rows], period[rows])
-        if max(odds, 1 / odds) >= IMPLAUSIBLE_GAP_ODDS and surprise > SURE:
+        if max(odds, 1 / odds) >= gap_odds and surprise > SURE:
             return f"a gap in it multiplies the odds of the event by {odds:.2g}{where}"
     sizes, hits = np.bincount(bins), np.bincount(bins, truth)
     is_certain = (hits >= CERTAIN_SHARE * sizes) & (hits * -np.log10(truth.mean()) > 8)
@@ -72,9 +76,9 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array) -> s
     return None
 
 
-def audit(features: pd.DataFrame, outcome: pd.Series, year: pd.Series) -> dict[str, str]:
+def audit(features: pd.DataFrame, outcome: pd.Series, year: pd.Series, users: Collection[str] = ()) -> dict[str, str]:
     """Each suspect column of some training rows, with what is wrong with it."""
     truth, period = outcome.to_numpy(int), (year - year.min()).to_numpy(int)
     is_old = period <= min(np.quantile(period, 0.5), max(0, period.max() - 1))
-    findings = {name: _finding(column, truth, period, is_old) for name, column in features.items()}
+    findings = {name: _finding(column, truth, period, is_old, USERS_GAP_ODDS if name in users else IMPLAUSIBLE_GAP_ODDS) for name, column in features.items()}
     return {name: finding for name, finding in findings.items() if finding}

@@ -27,6 +27,9 @@ PRIOR_COMPANIES = 50
 COMPANY_FEATURES: Catalogue = {
     **RATIOS,
     **PERCENTILES,
+    **themed("Returns", long_returns="Mean percentile of 1- to 5-year returns"),
+    **themed("Valuation", valuation="Mean percentile of valuation in industry"),
+    **themed("Size", sector_and_size="Sector and size"),
     **CAMPAIGN_HISTORY,
     **BID_HISTORY,
     **themed("Acquisitions", **{name: feature.label for name, feature in BIDDER_RECORD.items()}),
@@ -61,12 +64,16 @@ class CompanyEvents:
         self.bids = snapshot_links(snapshots, parties(deals, "target", deals.announced_on), market)
         self.bids_made = snapshot_links(snapshots, parties(deals, "bidder", deals.announced_on), market)
 
-    def within_a_year(self, table: str) -> pd.Series:
-        """1 if a campaign starts (or a bid is announced) in the next 12 months; NaN until they are covered."""
+    def next_on(self, table: str) -> pd.Series:
+        """When the first campaign of the next 12 months starts, or the first bid is announced."""
         links, date = (self.campaigns, "started_on") if table == "campaigns" else (self.bids, "announced_on")
         pairs = dated_pairs(links, getattr(self.market, table), self.as_of, date)
-        hit = pairs.left[(pairs.age < 0) & (pairs[date] <= pairs.as_of + YEAR)]
-        outcome = pd.Series(self.as_of.index.isin(hit), self.as_of.index, dtype=float)
+        hits = pairs[(pairs.age < 0) & (pairs[date] <= pairs.as_of + YEAR)]
+        return hits[date].groupby(hits.left).min().reindex(self.as_of.index)
+
+    def within_a_year(self, table: str) -> pd.Series:
+        """1 or 0; NaN until the table covers the 12 months."""
+        outcome = self.next_on(table).notna().astype(float)
         return outcome.where(self.market.covers(table, self.as_of, self.as_of + YEAR))
 
 
@@ -77,6 +84,19 @@ def _industry_rate(rows: pd.DataFrame, earlier: pd.DataFrame, outcome: pd.Series
     sums = sums.groupby([earlier.year + 1, earlier.industry]).agg({"hits": "sum", "expected": "sum", "prior": "first"})
     rate = (sums.hits + sums.prior) / (sums.expected + sums.prior)
     return rate.reindex(pd.MultiIndex.from_frame(rows[["year", "industry"]])).set_axis(rows.index)
+
+
+def _summaries(rows: pd.DataFrame) -> pd.DataFrame:
+    """Means of kindred ranks are steadier than any one of them."""
+    multiples = ("tobins_q", "ev_to_sales", "price_to_book", "ev_to_assets")
+    size = pd.cut(rows.market_cap_musd_in_year, [-1, 100 / 3, 200 / 3, 100], labels=["small", "mid", "large"])
+    return pd.DataFrame(
+        {
+            "long_returns": rows[[f"return_{years}y_pct_in_year" for years in range(1, 6)]].mean(axis=1),
+            "valuation": rows[[f"{name}_in_industry" for name in multiples]].mean(axis=1),
+            "sector_and_size": rows.sector + ", " + size.astype("str"),
+        }
+    )
 
 
 def company_features(rows: pd.DataFrame, events: CompanyEvents, market: Market) -> pd.DataFrame:
@@ -93,6 +113,7 @@ def company_features(rows: pd.DataFrame, events: CompanyEvents, market: Market) 
         bid_history(events.bids, events.as_of, market),
         bidder_record(events.bids_made, events.as_of, market),
         pd.DataFrame(rates),
+        _summaries(rows),
     ]
     return pd.concat(parts, axis=1)
 

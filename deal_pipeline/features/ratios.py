@@ -93,7 +93,7 @@ RATIOS: Catalogue = {
         sales_to_market_cap="Sales to market value",
     ),
     **themed("Operations", operating_margin_pct="Operating margin, %", capex_to_sales="Capex to sales"),
-    **themed("Governance", dividend_yield_pct="Dividend yield, %", dividends_to_equity="Dividends to equity"),
+    **themed("Governance", dividend_yield_pct="Dividend yield, %", dividends_to_equity="Dividends to equity", pay_to_market_cap_pct="Executive pay to market value, %"),
     **themed(
         "Changes",
         margin_change="Change in operating margin, points",
@@ -143,6 +143,7 @@ def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns
         buyback_yield_pct=100 * over(c.buybacks_musd, c.market_cap_musd),
         fcf_to_executive_pay=over(c.free_cash_flow_musd, c.executive_pay_musd),
         fcf_to_board_pay=over(c.free_cash_flow_musd, c.board_pay_musd),
+        pay_to_market_cap_pct=100 * over(c.executive_pay_musd, c.market_cap_musd),
         turnover_pct=_turnover(c),
         ev_to_ebitda=over(c.enterprise_value_musd, c.ebitda_musd),
         ev_to_assets=over(c.enterprise_value_musd, assets),

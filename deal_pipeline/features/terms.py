@@ -10,6 +10,8 @@ TERMS = {
         "Terms",
         form="Form of the deal",
         payment="Payment",
+        payment_and_bidder="Payment and kind of bidder",
+        payment_and_size="Payment and size",
         log_value="Deal value, log10 of $m",
         log_offer_price="Offer per share, log10 of $",
         has_offer_price="A price per share is stated",
@@ -59,6 +61,7 @@ SIC_RANGES = (
     (5000, 5999, "Trade"),
     (7000, 9999, "Services"),
 )
+SIZES = {"under $10m": 0, "$10m to $100m": 10, "$100m to $1bn": 100, "$1bn to $10bn": 1e3, "over $10bn": 1e4}
 # The first pattern found in the bidder's name gives its kind.
 BIDDER_KINDS = {
     "individual": r"^(?:mr|mrs|ms|dr)\b|^mb[oi] team|^management$|\bfamily\b",
@@ -94,15 +97,20 @@ def _same(left: pd.Series, right: pd.Series) -> pd.Series:
 
 def deal_terms(deals: pd.DataFrame) -> pd.DataFrame:
     cash, stock = deals.has_cash == 1, (deals.has_stock == 1) | deals.exchange_ratio.notna()
-    payment = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
+    payments = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
+    payment, kind = pd.Series(payments, deals.index, dtype="str"), bidder_kind(deals)
+    size = pd.cut(deals.value_musd, [*SIZES.values(), np.inf], right=False, labels=list(SIZES)).astype("str")
+    pricing = deals.offer_price_usd.isna().map({True: ", no price per share", False: ""}).astype("str")
     terms = deals.assign(
-        payment=pd.Series(payment, deals.index, dtype="str"),
+        payment=payment,
+        payment_and_bidder=payment + ", " + kind,
+        payment_and_size=payment + ", " + size.fillna("no value") + pricing,
         log_value=log_value(deals.value_musd),
         log_offer_price=log_value(deals.offer_price_usd),
         has_toehold=(deals.stake_before_pct > 0).astype(float),
         has_majority=(deals.stake_before_pct > 50).astype(float),
         has_offer_price=deals.offer_price_usd.notna().astype(float),
-        bidder_kind=bidder_kind(deals),
+        bidder_kind=kind,
         is_cross_border=1 - _same(deals.bidder_country, deals.target_country),
         is_same_industry=_same(deals.bidder_industry, deals.target_industry),
     )

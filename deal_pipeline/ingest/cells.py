@@ -31,8 +31,8 @@ GAPS = (
 # Tickers and country codes such as NA, NM and NAT are real, so an identifier has fewer gap tokens.
 IDENTIFIER_GAPS = ("-", "--", "\u2013", "\u2014", "n/a", "n.a.")
 FLAGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y", "是"), 1.0),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", "否"), 0.0),
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "是"), 1.0),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "否"), 0.0),
 }
 CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 
@@ -73,7 +73,8 @@ def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
 
 
 def parse_flags(cells: pd.Series) -> pd.Series:
-    return as_text(cells).str.lower().map(FLAGS).astype(float)
+    """A spreadsheet may write 1 as 1.0, 1,00 or 1.00E+00."""
+    return as_text(cells).str.lower().str.replace(r"^([01])[.,]0+(e[+-]?0+)?$", r"\1", regex=True).map(FLAGS).astype(float)
 
 
 class NumberCells:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.evaluation.audit import audit
-from deal_pipeline.learning.survival import HORIZON, eventual_rate
+from deal_pipeline.learning.survival import eventual_rate
 from deal_pipeline.learning.workers import side_by_side
 from deal_pipeline.stages.build import key_of, once
 from deal_pipeline.stages.plan import WALK_FORWARD, Plan, example_rows, examples, feature_names, features_for
@@ -69,7 +69,7 @@ def known_by(rows: pd.DataFrame, cutoff: pd.Timestamp, keep_open: bool) -> pd.Da
         rival_after_days=(rows.rival_on.where(rows.rival_on <= cutoff) - rows.as_of).dt.days.astype(float),
         age_years=(cutoff - rows.as_of).dt.days / 365.25,
     )
-    return known[is_known | (keep_open & (known.days <= HORIZON))]
+    return known[is_known | keep_open]
 
 
 def _sides(fold: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -102,6 +102,16 @@ def _varies(column: pd.Series) -> bool:
     return bool(column.count() and (column != column.iloc[0]).any())
 
 
+def _suspects(plan: Plan, features: pd.DataFrame, labelled: pd.DataFrame) -> dict[str, str]:
+    found = audit(features, labelled.outcome, labelled.year, plan.users_features)
+    got_bid = labelled.rival_after_days.notna()
+    # Vendors neglect firms that were bought. A column that shows who was is tainted for any question.
+    if plan.study.is_about_companies and got_bid.sum() >= MIN_OF_EACH and (got_bid != labelled.outcome).any():
+        by_bids = audit(features, got_bid, labelled.year, plan.users_features)
+        found = {name: f"with a later bid as the event, {why}" for name, why in by_bids.items()} | found
+    return found
+
+
 @once
 def split(fold: Fold) -> Entry:
     plan, store, asset = fold.plan, fold.plan.build.store, fold.plan.asset("split")
@@ -116,7 +126,7 @@ def split(fold: Fold) -> Entry:
             features = features_for(plan, labelled, [*plan.all_columns, *(name for name in feature_names(plan) if "@" in name)])
             varying = [name for name, column in features.items() if _varies(column)]
             audited = [name for name in varying if name not in (*plan.settings.allow, *plan.settings.withhold) and "@" not in name]
-            withheld = audit(features[audited], labelled.outcome, labelled.year)
+            withheld = _suspects(plan, features[audited], labelled)
             facts["columns"] = [name for name in varying if name not in (*withheld, *plan.settings.withhold)]
             facts["base_rate"] = eventual_rate(training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training))
         found = pd.DataFrame({"study": plan.name, "year": fold.year, "feature": list(withheld), "reason": list(withheld.values())})

@@ -6,17 +6,17 @@ from deal_pipeline.features.companies import COMPANY_FEATURES, CompanyEvents, co
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.features.ratios import RATIOS
-from deal_pipeline.studies.study import RIDGE_LOGIT, Candidates
+from deal_pipeline.studies.study import RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates
 
 # Vendors restate earnings per share for later splits, so a huge loss per share foretells a reverse split.
 # Buybacks are more often missing for firms that were later bought.
 TOUCHED_BY_HINDSIGHT = ("eps", "buyback_yield_pct")
-# Levels drift with the market, so the default set takes their ranks.
+# Most levels drift with the market, so the default set takes their ranks. Ownership does not.
 FEATURE_SETS = {
     "all": [
         name
         for name, feature in COMPANY_FEATURES.items()
-        if (name not in RATIOS or name.startswith("has_")) and feature.ratio not in TOUCHED_BY_HINDSIGHT
+        if (name not in RATIOS or name.startswith("has_") or feature.theme == "Ownership") and feature.ratio not in TOUCHED_BY_HINDSIGHT
     ],
     "paper": PAPER_FEATURES,
 }
@@ -27,6 +27,7 @@ CURVED = (
     *("market_cap_musd", "institutional_pct", "insider_pct", "volatility_180d_pct", "turnover_pct"),
     *("ceo_tenure_years", "tobins_q", "years_listed", "roic_pct"),
 )
+SMALL_LIGHTGBM = SMOOTH_LIGHTGBM | {"trees": 240, "depth": 4}
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 
@@ -42,4 +43,5 @@ def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, bu
         as_of=events.as_of,
         outcome=events.within_a_year(events_table),
         known_on=events.as_of + YEAR,
+        rival_on=events.next_on("deals"),
     )

@@ -9,6 +9,11 @@ from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
 from deal_pipeline.studies.study import PLAIN_LOGIT, RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates, Study
 
+# Few deals have a bidder with a snapshot, too few to learn from all its accounts.
+BIDDER_SUMMARY = ("bidder_market_cap_musd_in_year", "bidder_return_1y_pct", "bidder_roic_pct")
+FEATURES = [name for name in DEAL_FEATURES if name not in BIDDER_ACCOUNTS or name in BIDDER_SUMMARY]
+FOREST = {"name": "random-forest", "trees": 150, "depth": 7, "feature_share": 0.15}
+
 
 def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings) -> Candidates:
     deals = deals[deals.announced_on.notna()]
@@ -45,17 +50,18 @@ STUDY = Study(
     candidates=candidates,
     catalogue=DEAL_FEATURES,
     feature_sets={
-        "all": list(DEAL_FEATURES),
-        "no-sentiment": [name for name, feature in DEAL_FEATURES.items() if feature.theme != "Sentiment"],
+        "all": FEATURES,
+        "no-sentiment": [name for name in FEATURES if DEAL_FEATURES[name].theme != "Sentiment"],
         "bidder": [*BIDDER_ACCOUNTS, "industry", "payment", "log_value", "stake_before_pct", "form"],
     },
     users_columns_known=(Known.RUMOUR, Known.ANNOUNCEMENT),
     recipes={
         "logit": PLAIN_LOGIT,
         "paper": recipe(imputer="knn", reducer="pca+mca", sampler="smote", model="network", blend=False),
-        "ridge-logit": recipe(model=RIDGE_LOGIT | {"c": 0.01}, half_life_years=5),
+        "ridge-logit": recipe(model=RIDGE_LOGIT | {"c": 0.01, "curved": ["log_value", "log_offer_price"]}, half_life_years=5),
         "lightgbm": recipe(model=SMOOTH_LIGHTGBM, half_life_years=5),
+        "forest": recipe(model=FOREST, half_life_years=5),
     },
-    base_rate_half_life_years=2,
+    base_rate_half_life_years=1,
     learns_from_open_rows=True,
 )

@@ -12,7 +12,7 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known, Table
 from deal_pipeline.settings.studies import Recipe, StudySettings, recipe
 
-# Beside its features, an example has these. `rival_on` is the day that a later bid for the target came.
+# Beside its features, an example has these. `rival_on` is the day that a later bid for the company came.
 ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on"]
 
 PLAIN_LOGIT = recipe(imputer="median", model="logit", blend=False)
