@@ -44,7 +44,9 @@ def draws_of(samples: list[pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def shown(draws: pd.DataFrame, metric: str, sign: str = "") -> str:
-    value, low, high = (f"{each:{sign}.{DIGITS[metric]}f}" for each in with_intervals(draws[[metric]]).values())
+    value, low, high = (
+        f"{each:{sign}.{DIGITS[metric]}f}" for each in with_intervals(draws[[metric]]).values()
+    )
     return f"{value} ({low} to {high})"
 
 
@@ -64,10 +66,21 @@ def main() -> None:
             if name == study:
                 row = {"study": study, "metric": metric, "ours": shown(ours, metric)}
                 row |= {model: f"{each[metric][0]:.{DIGITS[metric]}f}" for model, each in draws.items()}
-                row |= {f"ours less {model}": shown(ours - draws[model], metric, "+") for model in ("paper", "AutoGluon") if model in draws}
+                row |= {
+                    f"ours less {model}": shown(ours - draws[model], metric, "+")
+                    for model in ("paper", "AutoGluon")
+                    if model in draws
+                }
                 figures.append(row | dict(zip(("baseline", "reach", "aim"), map(str, targets), strict=True)))
         forecast, realised = ours.mean_forecast[0], ours.realised_rate[0]
-        levels.append({"study": study, "mean forecast": f"{forecast:.2%}", "realised": f"{realised:.2%}", "off by": f"{forecast / realised - 1:+.1%}"})
+        levels.append(
+            {
+                "study": study,
+                "mean forecast": f"{forecast:.2%}",
+                "realised": f"{realised:.2%}",
+                "off by": f"{forecast / realised - 1:+.1%}",
+            }
+        )
     print_table(figures)
     print_table(levels)
 

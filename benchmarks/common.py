@@ -35,8 +35,13 @@ def automl(fold: Fold) -> dict:
     """AutoGluon's scores and CPU seconds on a fold, given our own features. Kept, as a fit takes minutes."""
     labelled = fold.labelled
     columns = [name for name in fold.facts["columns"] if "@" not in name]
-    sides = {"train": fold.features(labelled)[columns].assign(outcome=labelled.outcome.astype(int)), "test": fold.features(fold.test)[columns]}
-    result = WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
+    sides = {
+        "train": fold.features(labelled)[columns].assign(outcome=labelled.outcome.astype(int)),
+        "test": fold.features(fold.test)[columns],
+    }
+    result = (
+        WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
+    )
     if not result.exists():
         if not PEER.exists():
             subprocess.run([sys.executable, "-m", "venv", PEER], check=True)

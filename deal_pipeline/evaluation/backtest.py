@@ -73,10 +73,16 @@ def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
     if both.outcome.nunique() < 2:
         return pd.DataFrame({"forecast": []}, dtype="str")
     truth, weights = both.outcome.to_numpy(), resamples(len(both))
-    ours, theirs = (measure(truth, each.to_numpy(), np.nan, weights) for each in (both.probability, 1 - both.implied_completion))
+    ours, theirs = (
+        measure(truth, each.to_numpy(), np.nan, weights)
+        for each in (both.probability, 1 - both.implied_completion)
+    )
     named = {"ours": ours, "market-implied": theirs, "ours less the market's": ours - theirs}
     counts = {"deals": len(both), "failed": int(truth.sum())}
-    return pd.DataFrame({"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])} for name, draws in named.items())
+    return pd.DataFrame(
+        {"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])}
+        for name, draws in named.items()
+    )
 
 
 def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
@@ -85,24 +91,43 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
     held = _holdings(deals, market) if len(deals) else deals
     if held.empty:
         return None
-    trades = held.groupby("deal").agg(first=("day", "first"), last=("day", "last"), paid=("value", "first"), sold=("value", "last"))
-    bought, bought_on, sold_on = deals.loc[trades.index], *(pd.to_datetime(trades[day], unit="D") for day in ("first", "last"))
+    trades = held.groupby("deal").agg(
+        first=("day", "first"), last=("day", "last"), paid=("value", "first"), sold=("value", "last")
+    )
+    bought, bought_on, sold_on = (
+        deals.loc[trades.index],
+        *(pd.to_datetime(trades[day], unit="D") for day in ("first", "last")),
+    )
     # A break price that the user sets today was not known on the day of purchase.
     quoted = quotes(bought, bought_on, market, settings.model_copy(update={"break_prices": {}}))
-    priced = spreads(quoted, bought.probability, trades["last"] - trades["first"])[["implied_completion", "expected_return_pct"]]
-    trades = bought[["deal_id", "target_name", "status", "probability", "outcome"]].join(priced).assign(
-        bought_on=bought_on,
-        sold_on=sold_on,
-        return_pct=100 * (trades.sold / trades.paid - 1),
-        prices_end_early=~(bought.resolved_on - sold_on <= pd.Timedelta(days=PRICE_HOLDS_DAYS)),
+    priced = spreads(quoted, bought.probability, trades["last"] - trades["first"])[
+        ["implied_completion", "expected_return_pct"]
+    ]
+    trades = (
+        bought[["deal_id", "year", "target_name", "status", "probability", "outcome"]]
+        .join(priced)
+        .assign(
+            bought_on=bought_on,
+            sold_on=sold_on,
+            return_pct=100 * (trades.sold / trades.paid - 1),
+            prices_end_early=~(bought.resolved_on - sold_on <= pd.Timedelta(days=PRICE_HOLDS_DAYS)),
+        )
     )
     stakes = {
         "Hold all deals": pd.Series(1.0, trades.index),
         "Skip the riskiest": (bought.band != "high").astype(float),
         "Size by expected return": trades.expected_return_pct.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
     }
-    returns = pd.DataFrame({name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()})
-    counts = {"lacked_prices": len(deals) - len(trades), "prices_end_early": int(trades.prices_end_early.sum())}
-    summary = pd.DataFrame({"strategy": name, "deals": int((stake > 0).sum()), **performance(returns[name]), **counts} for name, stake in stakes.items())
+    returns = pd.DataFrame(
+        {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()}
+    )
+    counts = {
+        "lacked_prices": len(deals) - len(trades),
+        "prices_end_early": int(trades.prices_end_early.sum()),
+    }
+    summary = pd.DataFrame(
+        {"strategy": name, "deals": int((stake > 0).sum()), **performance(returns[name]), **counts}
+        for name, stake in stakes.items()
+    )
     curves = (1 + returns).cumprod().assign(day=pd.to_datetime(returns.index, unit="D"))
     return Backtest(summary, curves, trades, _against_market(trades))

@@ -25,7 +25,9 @@ def _psi(values: np.ndarray, usual: np.ndarray) -> float:
     return float((own - other) @ np.log(own / other))
 
 
-def _column_findings(year: int, name: str, own: pd.Series, usual: pd.Series, is_first: bool) -> Iterator[Finding]:
+def _column_findings(
+    year: int, name: str, own: pd.Series, usual: pd.Series, is_first: bool
+) -> Iterator[Finding]:
     missing, usually_missing = own.isna().mean(), usual.isna().mean()
     if abs(missing - usually_missing) >= MISSING_SHIFT:
         detail = f"{missing:.0%} missing, against {usually_missing:.0%} in nearby years"
@@ -35,7 +37,9 @@ def _column_findings(year: int, name: str, own: pd.Series, usual: pd.Series, is_
         return
     if own.dtype.kind in "fiub":
         if (psi := _psi(own.to_numpy(float), usual.to_numpy(float))) >= MAJOR_PSI:
-            detail = f"median {own.median():.3g}, against {usual.median():.3g} in nearby years (PSI {psi:.2f})"
+            detail = (
+                f"median {own.median():.3g}, against {usual.median():.3g} in nearby years (PSI {psi:.2f})"
+            )
             yield year, name, "distribution", psi, detail
     elif not is_first and len(new := own[~own.isin(usual.unique())]) >= NEW_LEVELS_SHARE * len(own):
         detail = f"{len(new) / len(own):.0%} of rows, such as {', '.join(new.value_counts().index[:3])}"
@@ -65,9 +69,17 @@ def swapped_columns(companies: pd.DataFrame) -> Iterator[Finding]:
     numbers = companies.set_index("ticker").select_dtypes(float)
     by_year = {int(year): rows for year, rows in numbers.groupby(companies.year.to_numpy())}
     for year, rows in by_year.items() if len(by_year) > 1 else ():
-        crossed = np.all([_crossed(rows, by_year[other]) for other in _nearest(list(by_year), year, 2)], axis=0)
+        crossed = np.all(
+            [_crossed(rows, by_year[other]) for other in _nearest(list(by_year), year, 2)], axis=0
+        )
         for first, second in numbers.columns.to_numpy()[np.argwhere(np.triu(crossed))]:
-            yield year, f"{first}, {second}", "swapped columns", 1, "each company's values match the other column in nearby years"
+            yield (
+                year,
+                f"{first}, {second}",
+                "swapped columns",
+                1,
+                "each company's values match the other column in nearby years",
+            )
 
 
 def miscalibrated(forecasts: pd.DataFrame) -> Iterator[Finding]:
@@ -77,11 +89,19 @@ def miscalibrated(forecasts: pd.DataFrame) -> Iterator[Finding]:
         # While many rows are open, those that have ended are no fair sample.
         if len(known) >= 0.8 * len(rows) and abs((known.outcome - known.probability).sum()) > 3 * error:
             forecast, realised = known.probability.mean(), known.outcome.mean()
-            yield year, "(forecast)", "forecast against realised", abs(forecast - realised), f"forecast {forecast:.1%}, realised {realised:.1%}"
+            yield (
+                year,
+                "(forecast)",
+                "forecast against realised",
+                abs(forecast - realised),
+                f"forecast {forecast:.1%}, realised {realised:.1%}",
+            )
 
 
 def drift_table(findings: list[Finding]) -> pd.DataFrame:
     """The kinds that most need a look come first."""
     order = ["swapped columns", "forecast against realised", "missingness", "new categories", "distribution"]
     ordered = sorted(findings, key=lambda each: (order.index(each[2]), -each[3]))
-    return pd.DataFrame(ordered, columns=COLUMNS).astype(dict(zip(COLUMNS, (int, "str", "str", float, "str"), strict=True)))
+    return pd.DataFrame(ordered, columns=COLUMNS).astype(
+        dict(zip(COLUMNS, (int, "str", "str", float, "str"), strict=True))
+    )

@@ -37,7 +37,10 @@ def event_matches(market: Market) -> pd.DataFrame:
     campaigns, deals = market.campaigns, bids(market.deals)
     events = {
         "campaign to companies": (parties(campaigns, on=campaigns.started_on), np.nan),
-        "bid to companies": (parties(deals, "target", deals.announced_on), deals.status.map({"failed": 1.0, "completed": 0.0})),
+        "bid to companies": (
+            parties(deals, "target", deals.announced_on),
+            deals.status.map({"failed": 1.0, "completed": 0.0}),
+        ),
     }
     rates = []
     for link, (named, outcome) in events.items():
@@ -59,4 +62,6 @@ def by_outcome(matches: pd.DataFrame) -> pd.DataFrame:
         variance = (rows.rows * (1 - rows.rows / total) * rate * (1 - rate))[events].sum()
         sums = rows.groupby("outcome")[["found", "rows"]].sum().reindex([1.0, 0.0])
         results.append((link, *(sums.found / sums.rows), bool(abs(excess) > 3 * np.sqrt(variance) + 1e-9)))
-    return pd.DataFrame(results, columns=["link", "with_event", "without_event", "differs"]).astype({"differs": bool})
+    return pd.DataFrame(results, columns=["link", "with_event", "without_event", "differs"]).astype(
+        {"differs": bool}
+    )

@@ -57,7 +57,9 @@ class Pace:
         for day in CHECKED_DAYS:
             if (is_open := lasted > day).any():
                 longer = self.days_to_close[self.days_to_close > day]
-                outlook = self.outlook(deals[is_open], features[is_open], pd.Series(day, deals.index[is_open]))
+                outlook = self.outlook(
+                    deals[is_open], features[is_open], pd.Series(day, deals.index[is_open])
+                )
                 parts.append(
                     outlook.join(deals[["probability", "outcome"]]).assign(
                         day=day,
@@ -74,7 +76,10 @@ def check_outlooks(outlooks: pd.DataFrame) -> pd.DataFrame:
     results = []
     for day, rows in outlooks.groupby("day") if len(outlooks) else ():
         closed, once = rows[rows.outcome == 0], np.ones((len(rows), 1), np.float32)
-        now, first = (measure(rows.outcome.to_numpy(), rows[name].to_numpy(), np.nan, once).iloc[0] for name in ("chance", "probability"))
+        now, first = (
+            measure(rows.outcome.to_numpy(), rows[name].to_numpy(), np.nan, once).iloc[0]
+            for name in ("chance", "probability")
+        )
         results.append(
             {
                 "day": day,

@@ -24,7 +24,9 @@ def ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
     before = rows[["year", "id"]].merge(rows.assign(year=rows.year + 1), how="left", on=["year", "id"])
     return rows.assign(
         rank=rows.groupby("year").probability.rank("min", ascending=False).astype("Int64"),
-        industry_rank=rows.groupby(["year", "industry"]).probability.rank("min", ascending=False).astype("Int64"),
+        industry_rank=rows.groupby(["year", "industry"])
+        .probability.rank("min", ascending=False)
+        .astype("Int64"),
         band_hit_rate=rows.groupby("band").outcome.transform("mean"),
         change=rows.probability - before.probability.to_numpy(),
     )
@@ -33,14 +35,22 @@ def ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
 def endings(deals: pd.DataFrame) -> pd.Series:
     """Each deal's status, with a failure told apart by whether another bid took the target."""
     failed, others = deals[deals.status == "failed"], bids(deals[deals.status != "failed"])
-    links = link(parties(failed, "target", failed.announced_on), parties(others, "target", others.announced_on))
+    links = link(
+        parties(failed, "target", failed.announced_on), parties(others, "target", others.announced_on)
+    )
     own, rival = (deals.loc[links[side]].set_axis(links.index) for side in ("left", "right"))
     ended = own.resolved_on.fillna(own.outcome_known_on)
-    overlaps = (rival.announced_on <= ended + RIVAL_GRACE) & ~(rival.resolved_on.fillna(rival.presumed_on) < own.announced_on)
+    overlaps = (rival.announced_on <= ended + RIVAL_GRACE) & ~(
+        rival.resolved_on.fillna(rival.presumed_on) < own.announced_on
+    )
     overlaps &= (own.announced_on - rival.announced_on).dt.days < 365
     is_higher = (rival.offer_price_usd / own.offer_price_usd).fillna(rival.value_musd / own.value_musd) > 1
     is_same = parties(own, "bidder").name == parties(rival, "bidder").name
     ending = deals.status.mask(deals.status == "failed", "broke")
-    for words, applies in (("lost to a rival bid", True), ("lost to a higher bid", is_higher), ("replaced by a new bid", is_same)):
+    for words, applies in (
+        ("lost to a rival bid", True),
+        ("lost to a higher bid", is_higher),
+        ("replaced by a new bid", is_same),
+    ):
         ending[links.left[overlaps & applies]] = words
     return ending

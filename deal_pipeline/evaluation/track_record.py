@@ -20,19 +20,35 @@ def _thresholds(rows: pd.DataFrame, score: pd.Series, cutoff: Callable[[int], pd
     return rows.year.map(by_year)
 
 
-def track_record(rows: pd.DataFrame, scores: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp], pooled: bool) -> pd.DataFrame:
+def track_record(
+    rows: pd.DataFrame, scores: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp], pooled: bool
+) -> pd.DataFrame:
     """`scores` has a column a recipe. The row with no year is for all years: `pooled`, or the mean of years."""
     rows = rows[rows.outcome.notna()]
     truth, weights = rows.outcome.to_numpy(), resamples(len(rows))
-    years = {year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1}
+    years = {
+        year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1
+    }
     results = []
     for recipe, score in scores.loc[rows.index].items() if years else ():
         values, thresholds = score.to_numpy(), _thresholds(rows, score, cutoff).to_numpy()
-        draws = {year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()}
+        draws = {
+            year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()
+        }
         overall = mean_of(draws.values())
         if pooled:
             overall = measure(truth, values, thresholds, weights).assign(lift=overall.lift)
         for year, each in [(None, overall), *draws.items()]:
             at = years.get(year, np.arange(len(truth)))
-            results.append({"year": year, "recipe": recipe, "rows": len(at), "events": int(truth[at].sum()), **with_intervals(each)})
-    return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype({"year": "Int64", "recipe": "str"})
+            results.append(
+                {
+                    "year": year,
+                    "recipe": recipe,
+                    "rows": len(at),
+                    "events": int(truth[at].sum()),
+                    **with_intervals(each),
+                }
+            )
+    return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype(
+        {"year": "Int64", "recipe": "str"}
+    )

@@ -38,5 +38,9 @@ def design(trials: int, has_sentiment: bool) -> Design:
 
 
 EXPERIMENT = Experiment(
-    "partial-sigmoid", "Does a partial sigmoid find more failures than a moved threshold?", "completion", "g_mean", design
+    "partial-sigmoid",
+    "Does a partial sigmoid find more failures than a moved threshold?",
+    "completion",
+    "g_mean",
+    design,
 )

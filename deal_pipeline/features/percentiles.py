@@ -15,7 +15,9 @@ BY_YEAR = [name for name in RATIOS if not name.startswith("has_")]
 
 def _ranked(names: list[str], suffix: str, among: str) -> Catalogue:
     return {
-        f"{name}_{suffix}": Feature(f"{RATIOS[name].label.split(',')[0]}, percentile in {among}", RATIOS[name].theme, name)
+        f"{name}_{suffix}": Feature(
+            f"{RATIOS[name].label.split(',')[0]}, percentile in {among}", RATIOS[name].theme, name
+        )
         for name in names
     }
 
@@ -37,7 +39,9 @@ def _mid_ranks(values: Array, peers: Array) -> Array:
 def peer_years(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.Series:
     """Each row's own year or, for a new row, the latest earlier year that has peers."""
     years = np.unique(peers.year.to_numpy(int))
-    return pd.Series(np.append(years, 0)[years.searchsorted(rows.year.to_numpy(int), "right") - 1], rows.index)
+    return pd.Series(
+        np.append(years, 0)[years.searchsorted(rows.year.to_numpy(int), "right") - 1], rows.index
+    )
 
 
 def peer_levels(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.Series:
@@ -51,7 +55,10 @@ def peer_percentiles(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
     rows = rows.reset_index(drop=True)
     years, levels = peer_years(rows, peers), peer_levels(rows, peers)
     result = [rows[["year", "ticker"]]]
-    for names, suffix, groupings in ((BY_PEERS, "in_industry", ("industry", "sector")), (BY_YEAR, "in_year", ("",))):
+    for names, suffix, groupings in (
+        (BY_PEERS, "in_industry", ("industry", "sector")),
+        (BY_YEAR, "in_year", ("",)),
+    ):
         values, peer_values = rows[names].to_numpy(float), peers[names].to_numpy(float)
         ranks = np.full(values.shape, np.nan)
         for level in groupings:

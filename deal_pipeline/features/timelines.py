@@ -23,7 +23,9 @@ def _keys(groups: Array, days: Array) -> Array:
     return keys
 
 
-def count_before(groups: pd.Series, dates: pd.Series, asked_groups: pd.Series, asked_on: pd.Series, days: int) -> pd.Series:
+def count_before(
+    groups: pd.Series, dates: pd.Series, asked_groups: pd.Series, asked_on: pd.Series, days: int
+) -> pd.Series:
     """How many dates of the same group fall in the `days` before each asked date."""
     dated = dates.notna() & groups.notna()
     codes, levels = pd.factorize(groups[dated])
@@ -51,7 +53,12 @@ class DailySeries:
         """For each `parties` row, the series that had a value in the days before its date, or -1."""
         links = link(companies, self._companies)
         live = ~np.isnan(self.latest(links.right.to_numpy(), day_numbers(on[links.left]) - 1, within_days)[0])
-        series: Array = surest(links[live], ["left"], "right").set_index("left").right.reindex(companies.index, fill_value=-1).to_numpy()
+        series: Array = (
+            surest(links[live], ["left"], "right")
+            .set_index("left")
+            .right.reindex(companies.index, fill_value=-1)
+            .to_numpy()
+        )
         return series
 
     def latest(self, series: Array, days: Array, within_days: int) -> tuple[Array, Array]:

@@ -74,7 +74,13 @@ def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
 
 def parse_flags(cells: pd.Series) -> pd.Series:
     """A spreadsheet may write 1 as 1.0, 1,00 or 1.00E+00."""
-    return as_text(cells).str.lower().str.replace(r"^([01])[.,]0+(e[+-]?0+)?$", r"\1", regex=True).map(FLAGS).astype(float)
+    return (
+        as_text(cells)
+        .str.lower()
+        .str.replace(r"^([01])[.,]0+(e[+-]?0+)?$", r"\1", regex=True)
+        .map(FLAGS)
+        .astype(float)
+    )
 
 
 class NumberCells:

@@ -48,7 +48,9 @@ def run_suite(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     asset = context.data_sources.add_pandas("files").add_dataframe_asset(table.name)
     sample = rows[table.names].iloc[:: len(rows) // MAX_ROWS_CHECKED + 1]
     batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": sample})
-    outcome = batch.validate(gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC")
+    outcome = batch.validate(
+        gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC"
+    )
     results = [
         (
             result.expectation_config.type,

@@ -1,15 +1,35 @@
 """How a file is read, in words."""
 
 import json
+from datetime import date
 from difflib import get_close_matches
+from pathlib import Path
+
+import pandas as pd
 
 from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
-from deal_pipeline.ingest.reader import FileSummary
+from deal_pipeline.ingest.reader import FileSummary, read_file
+from deal_pipeline.ingest.validation import validate
 from deal_pipeline.schema import Table
+from deal_pipeline.settings import Settings, load_settings
 
 
-def describe(summary: FileSummary, merged: Merged, table: Table) -> str:
+def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.DataFrame, str | None]:
+    """The description, the valid rows, and what makes the file unusable, if anything does."""
+    settings = load_settings(home) if home else Settings()
+    folder = (home or Path()).resolve() / "raw" / name
+    file = (
+        path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
+    )
+    rows, summary = read_file(path, file, name, settings)
+    merged = validate(rows, settings.table(name), settings.first_year, pd.Timestamp(date.today()))
+    return _describe(summary, merged, settings.table(name)), merged.kept, summary.fault
+
+
+def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:
+    if not summary.layout:
+        return f"File: {summary.file}"
     lines = [f"File: {summary.file}", f"Layout: {'not recognised' if summary.lacks else summary.layout}", ""]
     width = min(50, max((len(header) for header, _, _ in summary.columns), default=0))
     lines += [f"  {header:<{width}}  {use:<8}  {detail}".rstrip() for header, use, detail in summary.columns]

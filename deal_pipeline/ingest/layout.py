@@ -128,7 +128,9 @@ def _mapped(layout: Layout, table: Table, mapping: FileMapping, present: set[str
     }
     for name in mapping.units.keys() & columns.keys():
         columns[name] = columns[name].model_copy(update={"unit": mapping.units[name]})
-    statuses = {status: status for column in table.columns for status in column.choices if column.required}
+    statuses = {
+        status: status for column in table.columns for status in column.choices if column.name == "status"
+    }
     return layout.model_copy(
         update={
             "columns": columns,

@@ -1,6 +1,6 @@
 """One file as typed rows, each with the reason it cannot be used, if it has one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,10 +43,22 @@ def empty_rows(table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns=list(dtypes)).astype(dtypes)
 
 
-def read_file(path: Path, name: str, table_name: str, settings: Settings) -> tuple[pd.DataFrame, FileSummary]:
-    """A file that cannot be used at all gives a summary with a `fault`."""
+def read_file(
+    path: Path, name: str, table_name: str, settings: Settings, has_outcomes: bool = True
+) -> tuple[pd.DataFrame, FileSummary]:
+    """A file that cannot be used at all gives a summary with a `fault`.
+
+    Without `has_outcomes`, a file may lack statuses: each deal is taken as just announced, or just rumoured.
+    """
     table, section, summary = settings.table(table_name), settings.of_table(table_name), FileSummary(name)
     mapping = section.for_file(name)
+    if not has_outcomes:
+        table = replace(
+            table,
+            columns=tuple(
+                replace(each, required=False) if each.name == "status" else each for each in table.columns
+            ),
+        )
     try:
         found = locate(read_sheets(path, mapping.encoding), table, mapping)
         summary.layout, summary.columns, summary.lacks = found.layout.name, _column_uses(found), found.lacks
@@ -100,7 +112,7 @@ def _typed_rows(
             for name, dtype in table.dtypes.items()
         }
     )
-    if found.layout.has_continuation_rows:
+    if found.layout.has_continuation_rows and "status" in reader.values:
         rows = _fold_continuations(rows, found.layout, reader.unreadable)
         summary.rows_continued = len(body) - len(rows)
     faults = _required_faults(rows, table, reader.unreadable)
@@ -110,6 +122,9 @@ def _typed_rows(
         # An unheaded last column is filled throughout; a stray delimiter shifts only some rows.
         faults = {"the row has more cells than the header": spills & (spills.mean() < 0.5)} | faults
     if table.name == "deals":
+        if not table["status"].required:
+            is_rumour = (rows.status == "rumoured") | rows.announced_on.isna()
+            rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
         rows, notes = deals.settle_dates(rows, known_after_days)
         summary.notes += notes
         faults |= deals.date_faults(rows)

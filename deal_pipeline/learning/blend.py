@@ -53,5 +53,7 @@ def at_base_rate(weights: dict[str, float], recent: pd.DataFrame, weight: Array,
     """The blend whose mean forecast over recent rows is the base rate."""
     log_odds = Blend(weights, 0).log_odds(recent)
     reach = float(np.abs(log_odds).max()) + 30
-    shift = brentq(lambda shift: np.average(expit(log_odds + shift), weights=weight) - base_rate, -reach, reach)
+    shift = brentq(
+        lambda shift: np.average(expit(log_odds + shift), weights=weight) - base_rate, -reach, reach
+    )
     return Blend(weights, float(shift))

@@ -54,7 +54,10 @@ class Scaler:
         # A rare flag would be clipped to a constant.
         self.low, self.high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
         clipped = sample.clip(self.low, self.high)
-        self.mean, spread = np.nanmean(clipped, axis=0), np.nanstd(clipped, axis=0, dtype=float).astype(np.float32)
+        self.mean, spread = (
+            np.nanmean(clipped, axis=0),
+            np.nanstd(clipped, axis=0, dtype=float).astype(np.float32),
+        )
         self.spread = np.where(spread > 1e-9, spread, np.inf)
 
     def scale(self, values: Array) -> Array:

@@ -13,7 +13,6 @@ from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
 from deal_pipeline.settings.tables import TableSettings
 
-
 FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
 RESERVED_NAMES = (
     "file",

@@ -23,7 +23,9 @@ class Size:
 SIZES = {"demo": Size(900, 400, 8), "papers": Size(2_000, 1_750), "ten-times": Size(20_000, 17_500)}
 
 
-def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: float = 1) -> dict[str, pd.DataFrame]:
+def simulate(
+    size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: float = 1
+) -> dict[str, pd.DataFrame]:
     """The five tables, and `truth`: the chance that each event was drawn with."""
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     first = as_of.year - size.years
@@ -31,7 +33,10 @@ def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: f
     numbered = size.companies
     for year in range(first, as_of.year + 1):
         random = np.random.default_rng([seed, year])
-        chances = {"activism": companies.campaign_chance(firms, year), "takeover": companies.bid_chance(firms, year)}
+        chances = {
+            "activism": companies.campaign_chance(firms, year),
+            "takeover": companies.bid_chance(firms, year),
+        }
         parts["truth"] += [
             pd.DataFrame({"study": study, "year": year - 1, "id": firms.ticker, "probability": chance})
             for study, chance in chances.items()
@@ -53,11 +58,18 @@ def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: f
         firms.loc[attacked, "last_campaign_year"] = year
         ends = bids.groupby("target_ticker").resolved_on.max().reindex(firms.ticker).set_axis(firms.index)
         firms["busy_until"] = ends.fillna(firms.busy_until)
-        sold = pd.concat([each.target_ticker[(each.status == "completed") & (each.resolved_on.dt.year == year)] for each in parts["deals"]])
+        sold = pd.concat(
+            [
+                each.target_ticker[(each.status == "completed") & (each.resolved_on.dt.year == year)]
+                for each in parts["deals"]
+            ]
+        )
         firms = firms[~firms.ticker.isin(sold)]
         listings = numbered + len(unlisted) + np.arange(size.companies - len(firms))
         numbered += len(unlisted) + len(listings)
-        firms = pd.concat([companies.a_year_older(firms, random), companies.new_firms(listings, random)], ignore_index=True)
+        firms = pd.concat(
+            [companies.a_year_older(firms, random), companies.new_firms(listings, random)], ignore_index=True
+        )
         parts["companies"].append(companies.snapshot(firms, year, random))
     tables = {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
     truth = pd.concat([tables.pop("truth"), *_deal_truth(tables["deals"])], ignore_index=True)
@@ -65,7 +77,10 @@ def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: f
 
 
 def _deal_truth(bids: pd.DataFrame) -> list[pd.DataFrame]:
-    asked = {"completion": (bids.announced_on, bids.failure_chance), "rumour": (bids.rumoured_on, bids.rumour_chance)}
+    asked = {
+        "completion": (bids.announced_on, bids.failure_chance),
+        "rumour": (bids.rumoured_on, bids.rumour_chance),
+    }
     return [
         pd.DataFrame({"study": study, "year": on.dt.year, "id": bids.deal_id, "probability": chance}).dropna()
         for study, (on, chance) in asked.items()
@@ -78,10 +93,17 @@ def _as_exported(rows: pd.DataFrame, name: str, as_of: pd.Timestamp) -> pd.DataF
     if name in ("sentiment", "prices"):
         rows = rows.drop_duplicates(["ticker", *table.dated_by], keep="last")
     if name == "deals":
-        rows = rows.reindex(columns=table.names).astype(table.dtypes).assign(outcome_known_on=rows.resolved_on)
+        rows = (
+            rows.reindex(columns=table.names).astype(table.dtypes).assign(outcome_known_on=rows.resolved_on)
+        )
         # Were its announcement as far off as can be, a rumour that led nowhere would show no terms.
         rows = rows.assign(announced_on=rows.announced_on.fillna(pd.Timestamp(2200, 1, 1)))
     rows = as_it_stood(rows, table, as_of)[written]
     if name == "deals":
-        rows = rows.assign(**{party: rows[party].where(rows.announced_on.notna()) for party in ("bidder_name", "bidder_ticker")})
+        rows = rows.assign(
+            **{
+                party: rows[party].where(rows.announced_on.notna())
+                for party in ("bidder_name", "bidder_ticker")
+            }
+        )
     return rows

@@ -9,7 +9,6 @@ from deal_pipeline.evaluation import drift as drifts
 from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.evaluation.track_record import FORECAST, track_record
-from deal_pipeline.stages import tables
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.fitting import SCORES, stored_scores
 from deal_pipeline.stages.folds import Fold, Parts, trainable
@@ -21,10 +20,11 @@ from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
 
 
 def drop_departed_years(plan: Plan) -> None:
-    store, fitted = plan.build.store, plan.build.store.years(plan.asset("imputed"))
-    kept = dict.fromkeys(LEVELS, {fold.year for fold in trainable(plan, fitted)}) | {"split": set(plan.years)}
-    for stage, years in kept.items():
-        for year in set(store.years(plan.asset(stage))) - years:
+    store = plan.build.store
+    for stage in ("split", *LEVELS):
+        stored = store.years(plan.asset(stage))
+        kept = plan.years if stage == "split" else [fold.year for fold in trainable(plan, stored)]
+        for year in set(stored) - set(kept):
             store.remove(plan.asset(stage), year)
 
 
@@ -43,10 +43,16 @@ def forecast_folds(plan: Plan) -> list[Fold]:
 def forecast_rows(plan: Plan) -> pd.DataFrame:
     if folds := forecast_folds(plan):
         return plan.build.store.read_years(plan.asset("forecasts"), [fold.year for fold in folds])
-    return example_rows(plan)[:0].drop(columns=["rival_on", "row_hash"]).assign(probability=0.0, base_rate=0.0, model_version="")
+    return (
+        example_rows(plan)[:0]
+        .drop(columns=["rival_on", "row_hash"])
+        .assign(probability=0.0, base_rate=0.0, model_version="")
+    )
 
 
-def study_stage(plan: Plan, stage: str, make: Callable[[], tuple[Parts, dict[str, Any]]], *inputs: Any) -> Entry:
+def study_stage(
+    plan: Plan, stage: str, make: Callable[[], tuple[Parts, dict[str, Any]]], *inputs: Any
+) -> Entry:
     """A result that rests on the study's examples, its forecasts, and these other inputs."""
 
     def write(key: str) -> Entry:
@@ -61,7 +67,10 @@ def study_stage(plan: Plan, stage: str, make: Callable[[], tuple[Parts, dict[str
 def metrics(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
         rows = forecast_rows(plan)
-        scores = pd.concat([pd.DataFrame(), *(stored_scores(fold, "score") for fold in forecast_folds(plan))], ignore_index=True)
+        scores = pd.concat(
+            [pd.DataFrame(), *(stored_scores(fold, "score") for fold in forecast_folds(plan))],
+            ignore_index=True,
+        )
         scores.insert(0, FORECAST, rows.probability, allow_duplicates=True)
         table = track_record(rows, scores, plan.study.cutoff, pooled=not plan.study.is_about_companies)
         table.insert(0, "study", plan.name)
@@ -76,7 +85,10 @@ def drift(plan: Plan) -> Entry:
         rows = example_rows(plan)
         # A rank cannot drift, so the ratio behind it is watched.
         watched = dict.fromkeys(plan.catalogue[name].ratio or name for name in plan.all_columns)
-        found = [*drifts.shifts(features_for(plan, rows, list(watched)), rows.year), *drifts.miscalibrated(forecast_rows(plan))]
+        found = [
+            *drifts.shifts(features_for(plan, rows, list(watched)), rows.year),
+            *drifts.miscalibrated(forecast_rows(plan)),
+        ]
         if plan.study.is_about_companies:
             found += drifts.swapped_columns(plan.market.companies)
         table = drifts.drift_table(found)
@@ -93,25 +105,37 @@ def published(plan: Plan) -> int:
 
 
 def publish(plan: Plan, study: str, forecasts: pd.DataFrame) -> int:
-    stamped = forecasts.assign(is_simulated=plan.build.is_simulated, data_hash=tables.data_hash(plan.build, plan.study.reads))
+    stamped = forecasts.assign(is_simulated=plan.build.is_simulated, data_hash=plan.data_hash)
     return record.publish(plan.build.home, study, stamped)
 
 
 def _explained(fold: Fold) -> pd.DataFrame:
     contributions, features = fold.read("explanations"), features_for(fold.plan, fold.test)
     reasons = top_reasons(contributions, features, fold.plan.catalogue)
-    return pd.DataFrame({"industry": features.industry, "missing_pct": missing_pct(contributions, features), "reasons": reasons})
+    return pd.DataFrame(
+        {
+            "industry": features.industry,
+            "missing_pct": missing_pct(contributions, features),
+            "reasons": reasons,
+        }
+    )
 
 
 @once
 def screen(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
-        nothing = pd.DataFrame({"industry": [], "missing_pct": [], "reasons": []}).astype({"industry": "str", "reasons": "str"})
+        nothing = pd.DataFrame({"industry": [], "missing_pct": [], "reasons": []}).astype(
+            {"industry": "str", "reasons": "str"}
+        )
         explained = pd.concat([nothing, *map(_explained, forecast_folds(plan))], ignore_index=True)
         rows = ranked(forecast_rows(plan).join(explained))
         if not plan.study.is_about_companies:
             deals = plan.market.deals
-            about = deals[["bidder_name", "value_musd", "announced_on"]].assign(ending=endings(deals)).set_axis(deals.deal_id)
+            about = (
+                deals[["bidder_name", "value_musd", "announced_on"]]
+                .assign(ending=endings(deals))
+                .set_axis(deals.deal_id)
+            )
             rows = rows.join(about, on="id").drop(columns="change")
         return {ROWS: rows}, {"rows": len(rows)}
 

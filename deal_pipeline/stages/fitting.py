@@ -33,7 +33,9 @@ FIT_COLUMNS = {"key": "str", "steps": "str", "note": "str", "fitted": object, "t
 
 def _columns(fold: Fold, recipe: Recipe) -> list[str]:
     wanted = set(fold.plan.columns(recipe))
-    return [name for name in fold.facts["columns"] if name in wanted or ("@" in name and reads_sequence(recipe))]
+    return [
+        name for name in fold.facts["columns"] if name in wanted or ("@" in name and reads_sequence(recipe))
+    ]
 
 
 @once
@@ -60,14 +62,18 @@ def _keys(fold: Fold, name: str) -> dict[str, str]:
     recipe = recipes(fold.plan)[name]
     keys, inputs = {}, [fold.training_hash, _columns(fold, recipe)]
     for level, kinds in LEVELS.items():
-        inputs.append(recipe.model_dump(include={*kinds, *(("tune", "half_life_years") if level == "models" else ())}))
+        inputs.append(
+            recipe.model_dump(include={*kinds, *(("tune", "half_life_years") if level == "models" else ())})
+        )
         keys[level] = key_of(inputs)
     return keys
 
 
 def _wanted(level: str, fold: Fold) -> dict[str, str]:
     """Each distinct fit of a level, with one of the recipes that needs it."""
-    return {_keys(fold, name)[level]: name for name, recipe in recipes(fold.plan).items() if _steps(recipe, level)}
+    return {
+        _keys(fold, name)[level]: name for name, recipe in recipes(fold.plan).items() if _steps(recipe, level)
+    }
 
 
 def _stored(fold: Fold, level: str, column: str) -> dict[str, Any]:
@@ -103,20 +109,47 @@ def _fit(level: str, fold: Fold) -> tuple[Parts, dict[str, Any]]:
         return Rows(X, labelled.outcome.to_numpy(int), labelled.age_years.to_numpy(), np.ones(len(X)))
 
     scheduler, seed = settings.operations.dask_scheduler, settings.seed
-    tuned = {_keys(fold, name)["resampled"]: name for name in missing.values() if level == "models" and recipes(plan)[name].tune}
-    splits = [partial(inner_split, recipes(plan)[name], rows_before("imputed", name), labelled, seed) for name in tuned.values()]
+    tuned = {
+        _keys(fold, name)["resampled"]: name
+        for name in missing.values()
+        if level == "models" and recipes(plan)[name].tune
+    }
+    splits = [
+        partial(inner_split, recipes(plan)[name], rows_before("imputed", name), labelled, seed)
+        for name in tuned.values()
+    ]
     inner = dict(zip(tuned, fan_out(splits, scheduler), strict=True))
     tasks = [
-        partial(_modelled, recipes(plan)[name], rows_before(level, name), seed, inner.get(_keys(fold, name)["resampled"]))
+        partial(
+            _modelled,
+            recipes(plan)[name],
+            rows_before(level, name),
+            seed,
+            inner.get(_keys(fold, name)["resampled"]),
+        )
         if level == "models"
         else partial(_prepared, level, recipes(plan)[name], rows_before(level, name), seed)
         for name in missing.values()
     ]
     for (key, name), (fitted, rows) in zip(missing.items(), fan_out(tasks, scheduler), strict=True):
-        done[key] = key, " + ".join(_steps(recipes(plan)[name], level)), fitted.note, pickle.dumps(fitted.steps), rows
+        done[key] = (
+            key,
+            " + ".join(_steps(recipes(plan)[name], level)),
+            fitted.note,
+            pickle.dumps(fitted.steps),
+            rows,
+        )
     fits = pd.DataFrame([tuple(done[key]) for key in wanted], columns=list(FIT_COLUMNS)).astype(FIT_COLUMNS)
-    notes = {name: done[key][2] for name in plan.recipes if (key := _keys(fold, name)[level]) in wanted and done[key][2]}
-    return {ROWS: fits}, {"fits": len(fits), "steps": ", ".join(fits.steps.unique()) or "none", "notes": notes}
+    notes = {
+        name: done[key][2]
+        for name in plan.recipes
+        if (key := _keys(fold, name)[level]) in wanted and done[key][2]
+    }
+    return {ROWS: fits}, {
+        "fits": len(fits),
+        "steps": ", ".join(fits.steps.unique()) or "none",
+        "notes": notes,
+    }
 
 
 def _level_keys(level: str, fold: Fold) -> dict[str, str]:
@@ -135,11 +168,16 @@ PREDICTOR_STAGES = (IMPUTED, REDUCED, MODELS)
 
 
 def predictors(fold: Fold, names: list[str]) -> dict[str, Predictor]:
-    stored = {key: blob for stage in PREDICTOR_STAGES for key, blob in _stored(fold, stage.name, "fitted").items()}
+    stored = {
+        key: blob for stage in PREDICTOR_STAGES for key, blob in _stored(fold, stage.name, "fitted").items()
+    }
     steps = cache(lambda key: pickle.loads(stored[key]) if key in stored else [])
     found = {}
     for name in names:
-        recipe, (imputers, reducers, (model,)) = recipes(fold.plan)[name], (steps(_keys(fold, name)[stage.name]) for stage in PREDICTOR_STAGES)
+        recipe, (imputers, reducers, (model,)) = (
+            recipes(fold.plan)[name],
+            (steps(_keys(fold, name)[stage.name]) for stage in PREDICTOR_STAGES),
+        )
         found[name] = Predictor(recipe, _columns(fold, recipe), imputers, reducers, model)
     return found
 
@@ -160,11 +198,17 @@ def log_odds(fold: Fold, fitted: dict[str, Predictor], features: pd.DataFrame) -
 def _score(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     plan, test = fold.plan, fold.test
     fitted = predictors(fold, list(plan.recipes))
-    wide = pd.concat([test[["year", "id"]], log_odds(fold, fitted, fold.features(test))], axis=1, keys=["row", "recipe"])
-    scores = pd.concat(
-        wide["row"].assign(study=plan.name, recipe=name, score=expit(values), log_odds=values) for name, values in wide["recipe"].items()
+    wide = pd.concat(
+        [test[["year", "id"]], log_odds(fold, fitted, fold.features(test))], axis=1, keys=["row", "recipe"]
     )
-    return {ROWS: scores[["study", "recipe", "year", "id", "score", "log_odds"]]}, {"rows": len(test), "recipes": len(fitted)}
+    scores = pd.concat(
+        wide["row"].assign(study=plan.name, recipe=name, score=expit(values), log_odds=values)
+        for name, values in wide["recipe"].items()
+    )
+    return {ROWS: scores[["study", "recipe", "year", "id", "score", "log_odds"]]}, {
+        "rows": len(test),
+        "recipes": len(fitted),
+    }
 
 
 SCORES = FoldStage("scores", lambda fold: [MODELS.inputs(fold), fold.hash_of(ROWS)], _score, PREDICTOR_STAGES)

@@ -12,9 +12,11 @@ from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.experiments.experiment import Design
 from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.features.market import Market
-from deal_pipeline.settings.studies import Recipe, StudySettings
+from deal_pipeline.learning.registry import make_step
+from deal_pipeline.settings.studies import STEP_KINDS, Recipe, StudySettings
 from deal_pipeline.stages import tables
 from deal_pipeline.stages.build import Build, once
+from deal_pipeline.stages.market import data_end, data_hash, stored_market
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.studies.study import ABOUT, Study
 from deal_pipeline.warehouse.store import WHOLE, Entry
@@ -53,17 +55,23 @@ class Plan:
         return self.study.catalogue | self.users_features
 
     @property
+    def data_hash(self) -> str:
+        return data_hash(self.build, self.study.reads)
+
+    @property
     def market(self) -> Market:
-        return tables.market(self.build, self.study.reads)
+        return stored_market(self.build, self.study.reads)
 
     @property
     def data_end(self) -> pd.Timestamp:
-        return tables.data_end(self.build, self.study.reads)
+        return data_end(self.build, self.study.reads)
 
     def columns(self, recipe: Recipe) -> list[str]:
         sets = self.study.feature_sets
         if recipe.features not in sets:
-            raise PipelineError(f"{self.name} has no feature set {recipe.features!r}. Choose from: {', '.join(sets)}")
+            raise PipelineError(
+                f"{self.name} has no feature set {recipe.features!r}. Choose from: {', '.join(sets)}"
+            )
         return [*sets[recipe.features], *(() if recipe.features == "paper" else self.users_features)]
 
     @property
@@ -94,10 +102,31 @@ def plan_of(build: Build, name: str) -> Plan:
         settings = build.settings.of_study(experiment.study).model_copy(update=design.settings)
         plan = Plan(build, name, STUDIES[experiment.study], settings, design, options.split)
     if not plan.recipes:
-        raise PipelineError(f"pipeline.toml: studies.{name} has default_recipes = false and no recipe of its own")
+        raise PipelineError(
+            f"pipeline.toml: studies.{name} has default_recipes = false and no recipe of its own"
+        )
+    for taken in plan.users_features.keys() & plan.study.catalogue.keys():
+        raise PipelineError(
+            f"pipeline.toml: {taken!r} is already a feature of {plan.study.name}. Give yours another name"
+        )
     for unknown in {*settings.allow, *settings.withhold} - set(plan.catalogue):
-        raise PipelineError(f"pipeline.toml: {plan.study.name} has no feature {unknown!r} to allow or withhold")
+        raise PipelineError(
+            f"pipeline.toml: {plan.study.name} has no feature {unknown!r} to allow or withhold"
+        )
     return plan
+
+
+def check_recipes(plan: Plan) -> None:
+    """Finds a misspelt step before any time is spent."""
+    for name, recipe in plan.recipes.items():
+        try:
+            plan.columns(recipe)
+            for kind in STEP_KINDS:
+                make_step(
+                    kind, {key: value for key, value in getattr(recipe, kind).items() if key != "by_category"}
+                )
+        except PipelineError as error:
+            raise PipelineError(f"recipe {name!r} of {plan.name}: {error}") from error
 
 
 def features_of(candidates: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
@@ -127,10 +156,12 @@ def examples(plan: Plan) -> Entry:
         }
         counts = rows.groupby("year").outcome.agg(rows="size", labelled="count", base_rate="mean")
         years = {str(year): facts.dropna().to_dict() for year, facts in counts.astype(object).iterrows()}
-        return store.commit(asset, WHOLE, key, files, {"years": years, "left_out": reasons.value_counts().to_dict()})
+        return store.commit(
+            asset, WHOLE, key, files, {"years": years, "left_out": reasons.value_counts().to_dict()}
+        )
 
     choices = plan.settings.model_dump(exclude=set(StudySettings.model_fields))
-    return build.stored(asset, [tables.data_hash(build, study.reads), choices, list(plan.users_features)], make)
+    return build.stored(asset, [plan.data_hash, choices, list(plan.users_features)], make)
 
 
 @once

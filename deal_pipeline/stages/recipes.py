@@ -14,7 +14,12 @@ from deal_pipeline.learning.shapley import sampled_shap
 from deal_pipeline.settings.studies import Recipe
 
 # The stages of a fit, in order, with the kinds of step in each.
-LEVELS = {"imputed": ("imputer",), "reduced": ("reducer", "selector"), "resampled": ("sampler",), "models": ("model",)}
+LEVELS = {
+    "imputed": ("imputer",),
+    "reduced": ("reducer", "selector"),
+    "resampled": ("sampler",),
+    "models": ("model",),
+}
 VALIDATION_SHARE = 0.25
 
 
@@ -54,7 +59,11 @@ def prepare(level: str, recipe: Recipe, rows: Rows, seed: int) -> tuple[Fitted, 
         else:
             rows = replace(rows, X=step.fit(rows.X, rows.y).transform(rows.X))
             steps.append(step)
-            notes += [f"dropped as under 30% filled: {', '.join(step.dropped_)}"] if getattr(step, "dropped_", []) else []
+            notes += (
+                [f"dropped as under 30% filled: {', '.join(step.dropped_)}"]
+                if getattr(step, "dropped_", [])
+                else []
+            )
     return Fitted(steps, "; ".join(filter(None, notes))), rows
 
 
@@ -71,8 +80,13 @@ def fit_model(recipe: Recipe, rows: Rows, seed: int, inner: tuple[Rows, Rows] | 
         from deal_pipeline.learning.tuning import best_parameters
 
         training, validation = _training(recipe, inner[0]), (inner[1].X, inner[1].y)
-        best = best_parameters(model, training, validation, recipe.tune.metric, recipe.tune.trials, set(recipe.model), seed)
-        model, note = model.set_params(**best), "tuned: " + ", ".join(f"{name} = {value}" for name, value in best.items())
+        best = best_parameters(
+            model, training, validation, recipe.tune.metric, recipe.tune.trials, set(recipe.model), seed
+        )
+        model, note = (
+            model.set_params(**best),
+            "tuned: " + ", ".join(f"{name} = {value}" for name, value in best.items()),
+        )
     elif recipe.tune:
         note = "not tuned: the validation period lacks rows of one outcome"
     return Fitted([model.fit(*_training(recipe, rows))], note)
@@ -82,7 +96,10 @@ def inner_split(recipe: Recipe, rows: Rows, labelled: pd.DataFrame, seed: int) -
     """The newest training rows validate. Every step is fitted again on outcomes known before those began."""
     start = labelled.as_of.quantile(1 - VALIDATION_SHARE, interpolation="higher")
     is_earlier, is_later = (labelled.known_on <= start) & (labelled.as_of < start), labelled.as_of >= start
-    training, validation = (Rows(rows.X[at], rows.y[at], rows.age_years[at], rows.weight[at]) for at in (is_earlier.to_numpy(), is_later.to_numpy()))
+    training, validation = (
+        Rows(rows.X[at], rows.y[at], rows.age_years[at], rows.weight[at])
+        for at in (is_earlier.to_numpy(), is_later.to_numpy())
+    )
     if any(np.bincount(side.y, minlength=2).min() < 3 for side in (training, validation)):
         return None
     for level in list(LEVELS)[:-1]:
@@ -121,6 +138,8 @@ class Predictor:
         if values is None:
             values = sampled_shap(self.log_odds, imputed, self.imputed(background))
         if days := [name for name in values if SEQUENCE_MARK in name]:
-            values = values.drop(columns=days).assign(sentiment_mean=values[days].sum(axis=1) + values.get("sentiment_mean", 0))
+            values = values.drop(columns=days).assign(
+                sentiment_mean=values[days].sum(axis=1) + values.get("sentiment_mean", 0)
+            )
         # What single precision leaves over goes to the base, so that the parts add up.
         return values.assign(**{BASE: values[BASE] + self.log_odds(imputed) - values.sum(axis=1)})

@@ -7,16 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.expectations import run_suite
 from deal_pipeline.ingest.reader import empty_rows, read_file
 from deal_pipeline.ingest.validation import validate
-from deal_pipeline.schema import TABLES, Kind, Table
+from deal_pipeline.schema import Kind, Table
 from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.stages.build import Build, once, rows_by_year
-from deal_pipeline.warehouse.files import digest, file_digest, listing
+from deal_pipeline.warehouse.files import file_digest, listing
 from deal_pipeline.warehouse.store import WHOLE, Entry
 
 # A file that changed more recently than this may still be being copied.
@@ -48,7 +47,10 @@ def raw(build: Build, name: str) -> Entry:
             raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
         rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
         dates = row_dates(rows, table)[rows.reason.isna()]
-        latest = [dates.max(), *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE)]
+        latest = [
+            dates.max(),
+            *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE),
+        ]
         return build.store.write(
             asset,
             WHOLE,
@@ -66,7 +68,9 @@ def raw(build: Build, name: str) -> Entry:
 
 def settled_on(build: Build, name: str) -> str:
     """From this day on, a later as-of date shows nothing more of the table."""
-    return max(raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or ""))
+    return max(
+        raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or "")
+    )
 
 
 def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timestamp] | None:
@@ -74,7 +78,10 @@ def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timesta
     if events.empty:
         return None
     through = build.settings.of_table(table.name).complete_through
-    return [pd.Timestamp(events.min().year, 1, 1), min(build.as_of, pd.Timestamp(through or _month_end(events.max())))]
+    return [
+        pd.Timestamp(events.min().year, 1, 1),
+        min(build.as_of, pd.Timestamp(through or _month_end(events.max()))),
+    ]
 
 
 @once
@@ -117,13 +124,20 @@ def content(entry: Entry) -> list[str]:
     return [hashed for name, hashed in sorted(entry.files.items()) if not Path(name).name.startswith(WHOLE)]
 
 
+def stored(build: Build, asset: str) -> Entry:
+    """As the last run left it, whatever has come into raw/ since."""
+    if entry := build.store.entry(asset):
+        return entry
+    raise PipelineError(f"{asset} is not built, or is damaged. Run: deal-pipeline run {build.home}")
+
+
 @once
 def valid_rows(build: Build, name: str) -> pd.DataFrame:
-    years = valid(build, name).facts["years"]
-    return build.store.read_years(f"valid_{name}", years) if years else _no_rows(build, name)
+    years = stored(build, f"valid_{name}").facts["years"]
+    return build.store.read_years(f"valid_{name}", years) if years else no_rows(build, name)
 
 
-def _no_rows(build: Build, name: str) -> pd.DataFrame:
+def no_rows(build: Build, name: str) -> pd.DataFrame:
     table = build.settings.table(name)
     return empty_rows(table)[table.names]
 
@@ -141,7 +155,9 @@ def _store_by_year(build: Build, asset: str, key: str, rows: pd.DataFrame) -> En
 def ratios(build: Build) -> Entry:
     def make(key: str) -> Entry:
         companies = valid_rows(build, "companies")
-        return _store_by_year(build, "company_ratios", key, company_ratios(companies, companies, users_columns(build)))
+        return _store_by_year(
+            build, "company_ratios", key, company_ratios(companies, companies, users_columns(build))
+        )
 
     return build.stored("company_ratios", content(valid(build, "companies")), make)
 
@@ -149,54 +165,14 @@ def ratios(build: Build) -> Entry:
 @once
 def percentiles(build: Build) -> Entry:
     def make(key: str) -> Entry:
-        rows = _ratio_rows(build)
+        rows = ratio_rows(build)
         return _store_by_year(build, "peer_percentiles", key, peer_percentiles(rows, rows))
 
     return build.stored("peer_percentiles", content(ratios(build)), make)
 
 
-def _ratio_rows(build: Build) -> pd.DataFrame:
-    if years := ratios(build).facts["years"]:
+def ratio_rows(build: Build) -> pd.DataFrame:
+    if years := stored(build, "company_ratios").facts["years"]:
         return build.store.read_years("company_ratios", years)
-    nobody = _no_rows(build, "companies")
+    nobody = no_rows(build, "companies")
     return company_ratios(nobody, nobody, users_columns(build))
-
-
-def with_percentiles(rows: pd.DataFrame, ranks: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([rows, ranks.drop(columns=["year", "ticker"])], axis=1)
-
-
-@once
-def snapshots(build: Build) -> pd.DataFrame:
-    rows, years = _ratio_rows(build), percentiles(build).facts["years"]
-    return with_percentiles(rows, build.store.read_years("peer_percentiles", years) if years else peer_percentiles(rows, rows))
-
-
-def coverage(build: Build, names: tuple[str, ...]) -> dict[str, tuple[pd.Timestamp, pd.Timestamp]]:
-    spans = {name: valid(build, name).facts["coverage"] for name in names}
-    return {name: (pd.Timestamp(span[0]), pd.Timestamp(span[1])) for name, span in spans.items() if span}
-
-
-def data_end(build: Build, names: tuple[str, ...]) -> pd.Timestamp:
-    """The as-of date or, if they end earlier, the last day that the deals and prices (or other tables) speak of."""
-    ends = {name: last for name, (_, last) in coverage(build, names).items()}
-    if "deals" in ends and "prices" in names:
-        facts = (pd.Timestamp(valid(build, name).facts["last_fact"]) for name in ("deals", "prices"))
-        return max([ends["deals"], *filter(pd.notna, facts)])
-    return max(ends.values(), default=build.as_of)
-
-
-def data_hash(build: Build, names: tuple[str, ...]) -> str:
-    """Of all that a market of these tables holds."""
-    return digest([content(valid(build, name)) for name in names], coverage(build, names), data_end(build, names))[:16]
-
-
-@once
-def market(build: Build, names: tuple[str, ...]) -> Market:
-    return Market(
-        **{name: valid_rows(build, name) if name in names else _no_rows(build, name) for name in TABLES},
-        snapshots=snapshots(build),
-        coverage=coverage(build, names),
-        schemas={name: build.settings.table(name) for name in TABLES},
-        as_of=data_end(build, names),
-    )

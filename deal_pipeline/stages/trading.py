@@ -42,7 +42,9 @@ def _screened(plan: Plan) -> pd.DataFrame:
     screen(plan)
     columns = ["id", "probability", "band", "missing_pct", "reasons", "model_version"]
     forecasts = plan.build.store.read(plan.asset("screen"), columns=columns)
-    return example_rows(plan).merge(forecasts, how="left", on="id").set_index("id", drop=False).rename_axis(None)
+    return (
+        example_rows(plan).merge(forecasts, how="left", on="id").set_index("id", drop=False).rename_axis(None)
+    )
 
 
 def _outlooks(plan: Plan, pending: pd.DataFrame, pace: Pace | None) -> pd.DataFrame:
@@ -51,7 +53,9 @@ def _outlooks(plan: Plan, pending: pd.DataFrame, pace: Pace | None) -> pd.DataFr
     outlook = pd.DataFrame({"chance": rows.probability, **dict.fromkeys(CLOSE_DATES.values(), np.nan)})
     if pace and len(rows):
         outlook = pace.outlook(rows, features_for(plan, rows), (plan.data_end - rows.as_of).dt.days)
-    dates = {name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()}
+    dates = {
+        name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()
+    }
     return rows.assign(first_probability=rows.probability, probability=outlook.chance, **dates)
 
 
@@ -73,11 +77,17 @@ def deal_sheet(plan: Plan) -> Entry:
         build, market, paces, today = plan.build, plan.market, _paces(plan), plan.data_end
         pending = market.deals[market.deals.status == "pending"]
         outlooks = _outlooks(plan, pending, paces[max(paces)] if paces else None)
-        forecast = outlooks.dropna(subset="probability").assign(as_of=today, was_open=True, is_simulated=build.is_simulated)
+        forecast = outlooks.dropna(subset="probability").assign(
+            as_of=today, was_open=True, is_simulated=build.is_simulated
+        )
         publish(plan, SHEET, forecast)
         outlooks["change"] = record.change_since_last(build.home, SHEET, forecast)
-        sheet = pending[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]].join(outlooks, on="deal_id")
-        quoted = quotes(pending, pd.Series(today, pending.index, dtype="datetime64[us]"), market, build.settings.arbitrage)
+        sheet = pending[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]].join(
+            outlooks, on="deal_id"
+        )
+        quoted = quotes(
+            pending, pd.Series(today, pending.index, dtype="datetime64[us]"), market, build.settings.arbitrage
+        )
         parts = [
             sheet[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]],
             (today - sheet.announced_on).dt.days.rename("days_pending"),
@@ -85,12 +95,22 @@ def deal_sheet(plan: Plan) -> Entry:
             sheet[["first_probability", "change", *CLOSE_DATES]],
             quoted.rename(columns={"note": "price_note"}),
             spreads(quoted, sheet.probability, (sheet.expected_close_on - today).dt.days),
-            sheet[["reasons", "missing_pct"]].assign(note=_why_blank(plan, sheet, bool(paces)), year=sheet.year.astype("Int64"), as_of=today),
+            sheet[["reasons", "missing_pct"]].assign(
+                note=_why_blank(plan, sheet, bool(paces)), year=sheet.year.astype("Int64"), as_of=today
+            ),
         ]
-        rows = pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])
+        rows = pd.concat(parts, axis=1).sort_values(
+            ["failure_probability", "deal_id"], ascending=[False, True]
+        )
         ended = _screened(plan).dropna(subset=["probability", "outcome"]).groupby("year")
-        checked = [paces[year].at_checked_days(deals, features_for(plan, deals)) for year, deals in ended if year in paces]
-        return {ROWS: rows, "check": check_outlooks(pd.concat([pd.DataFrame(), *checked]))}, {"rows": len(rows)}
+        checked = [
+            paces[year].at_checked_days(deals, features_for(plan, deals))
+            for year, deals in ended
+            if year in paces
+        ]
+        return {ROWS: rows, "check": check_outlooks(pd.concat([pd.DataFrame(), *checked]))}, {
+            "rows": len(rows)
+        }
 
     HAZARDS.current_folds(plan)
     return study_stage(plan, SHEET, make, plan.build.settings.arbitrage.model_dump())
@@ -99,12 +119,19 @@ def deal_sheet(plan: Plan) -> Entry:
 @once
 def backtest(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
-        forecasts = _screened(plan).dropna(subset="probability")[["as_of", "probability", "band", "outcome"]]
+        forecasts = _screened(plan).dropna(subset="probability")[
+            ["year", "as_of", "probability", "band", "outcome"]
+        ]
         deals = plan.market.deals.join(forecasts, on="deal_id", how="inner")
         result = backtests.backtest(deals, plan.market, plan.build.settings.arbitrage)
         if result is None:
             return {}, {"trades": 0}
-        parts = {ROWS: result.summary, "curves": result.curves, "trades": result.trades, "market": result.against_market}
+        parts = {
+            ROWS: result.summary,
+            "curves": result.curves,
+            "trades": result.trades,
+            "market": result.against_market,
+        }
         return parts, {"trades": len(result.trades)}
 
     return study_stage(plan, "backtest", make, plan.build.settings.arbitrage.model_dump())

@@ -16,11 +16,14 @@ FEATURE_SETS = {
     "all": [
         name
         for name, feature in COMPANY_FEATURES.items()
-        if (name not in RATIOS or name.startswith("has_") or feature.theme == "Ownership") and feature.ratio not in TOUCHED_BY_HINDSIGHT
+        if (name not in RATIOS or name.startswith("has_") or feature.theme == "Ownership")
+        and feature.ratio not in TOUCHED_BY_HINDSIGHT
     ],
     "paper": PAPER_FEATURES,
 }
-FEATURE_SETS["no-changes"] = [name for name in FEATURE_SETS["all"] if COMPANY_FEATURES[name].theme != "Changes"]
+FEATURE_SETS["no-changes"] = [
+    name for name in FEATURE_SETS["all"] if COMPANY_FEATURES[name].theme != "Changes"
+]
 
 # Targets come from the middle of these ranges: big enough to be worth it, and small enough to be moved.
 CURVED = (
@@ -31,7 +34,9 @@ SMALL_LIGHTGBM = SMOOTH_LIGHTGBM | {"trees": 240, "depth": 4}
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 
-def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str) -> Candidates:
+def company_candidates(
+    rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str
+) -> Candidates:
     """Asks whether a row of `events_table` comes within 12 months, of companies whose `busy` feature is 0."""
     events = CompanyEvents(rows, market)
     features = company_features(rows, events, market)

@@ -58,7 +58,9 @@ STUDY = Study(
     recipes={
         "logit": PLAIN_LOGIT,
         "paper": recipe(imputer="knn", reducer="pca+mca", sampler="smote", model="network", blend=False),
-        "ridge-logit": recipe(model=RIDGE_LOGIT | {"c": 0.01, "curved": ["log_value", "log_offer_price"]}, half_life_years=5),
+        "ridge-logit": recipe(
+            model=RIDGE_LOGIT | {"c": 0.01, "curved": ["log_value", "log_offer_price"]}, half_life_years=5
+        ),
         "lightgbm": recipe(model=SMOOTH_LIGHTGBM, half_life_years=5),
         "forest": recipe(model=FOREST, half_life_years=5),
     },

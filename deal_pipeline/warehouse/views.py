@@ -1,10 +1,16 @@
 """DuckDB views of a home's stored tables. A view whose table is not built yet is empty."""
 
+import glob
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
+from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Kind, Table
 
 YEARS = "[0-9][0-9][0-9][0-9]"
@@ -19,6 +25,10 @@ class View:
     # The columns that it has even when empty.
     columns: str
     query: str = "FROM stored"
+
+    @property
+    def names(self) -> list[str]:
+        return [column.split()[0] for column in self.columns.split(", ")]
 
 
 def _table_view(table: Table) -> View:
@@ -35,7 +45,7 @@ VIEWS = {
     "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE"),
     "features": View(f"warehouse/studies/*/examples/{YEARS}.features.parquet", _FORECAST),
     "left_out": View("warehouse/studies/*/examples/all.left_out.parquet", f"{_FORECAST}, reason TEXT"),
-    "match_rates": View("warehouse/studies/*/examples/all.matches.parquet", "study TEXT, year BIGINT, rate DOUBLE"),
+    "match_rates": View("warehouse/studies/*/examples/all.matches.parquet", "study TEXT, link TEXT, year BIGINT, rate DOUBLE"),
     "withheld": View(f"warehouse/studies/*/split/{YEARS}.withheld.parquet", "study TEXT, year BIGINT, feature TEXT, reason TEXT"),
     "scores": View(f"warehouse/studies/*/scores/{YEARS}.parquet", f"{_FORECAST}, recipe TEXT, score DOUBLE"),
     "forecasts": View(
@@ -63,19 +73,40 @@ def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name in names:
         if files := sorted(home.glob(VIEWS[name].files)):
-            _stored(connection, files).create_view(f"stored_{name}")
-            connection.execute(f"CREATE VIEW {name} AS {VIEWS[name].query.replace('stored', f'stored_{name}')}")
+            connection.execute(
+                f"CREATE VIEW {name} AS WITH stored AS ({_stored(connection, files)}) {VIEWS[name].query}"
+            )
         else:
             connection.execute(f"CREATE TABLE {name} ({VIEWS[name].columns})")
     return connection
 
 
-def _stored(connection: duckdb.DuckDBPyConnection, files: list[Path]) -> duckdb.DuckDBPyRelation:
+def _stored(connection: duckdb.DuckDBPyConnection, files: list[Path]) -> str:
     # DuckDB reads each name as a pattern, and `key=value` in a folder's name as a column.
-    patterns = ["".join(f"[{c}]" if c in "[*?" else c for c in str(path)) for path in files]
-    rows = connection.read_parquet(patterns, union_by_name=True, hive_partitioning=False)
-    columns = [
-        f'"{name}"::DATE AS "{name}"' if kind == "TIMESTAMP" and not name.endswith("_at") else f'"{name}"'
-        for name, kind in zip(rows.columns, map(str, rows.types), strict=True)
+    names = ", ".join(str(duckdb.ConstantExpression(glob.escape(str(path)))) for path in files)
+    source = f"read_parquet([{names}], union_by_name = true, hive_partitioning = false)"
+    days = [
+        name
+        for name, kind, *_ in connection.sql(f"DESCRIBE FROM {source}").fetchall()
+        if kind == "TIMESTAMP" and name != "published_at"
     ]
-    return rows.project(", ".join(columns))
+    as_dates = ", ".join(f'"{name}"::DATE AS "{name}"' for name in days)
+    return f"SELECT * {f'REPLACE ({as_dates})' if days else ''} FROM {source}"
+
+
+@contextmanager
+def query(home: Path, text: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
+    """Only the views that the text names are opened; all of them if it names none."""
+    words = set(re.findall(r"\w+", text.lower()))
+    try:
+        with connect(home, [name for name in VIEWS if name in words] or list(VIEWS)) as connection:
+            yield connection.sql(text)
+    except duckdb.CatalogException as error:
+        raise PipelineError(f"{str(error).splitlines()[0]} The views are: {', '.join(VIEWS)}") from error
+    except duckdb.Error as error:
+        raise PipelineError(str(error)) from error
+
+
+def rows_of(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
+    while rows := result.fetchmany(10_000):
+        yield from rows

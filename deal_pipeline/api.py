@@ -1,0 +1,33 @@
+"""For notebooks: score new rows with a home's models, and query its tables."""
+
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from deal_pipeline.settings import load_settings
+from deal_pipeline.stages.build import Build
+from deal_pipeline.stages.scoring import score_file
+from deal_pipeline.warehouse.files import existing_home
+from deal_pipeline.warehouse.views import query
+
+
+def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None = None) -> pd.DataFrame:
+    """One row per row and study, with its `probability` and `reasons`, or a `note` that says why it has none.
+
+    `rows` is a file of deals or companies in any layout that the home can read, or a frame with such headers.
+    """
+    home = existing_home(Path(home))
+    build = Build(home, load_settings(home), date.today())
+    if not isinstance(rows, pd.DataFrame):
+        return score_file(build, Path(rows), study)
+    with tempfile.TemporaryDirectory() as folder:
+        rows.to_csv(path := Path(folder) / "frame.csv", index=False)
+        return score_file(build, path, study)
+
+
+def sql(home: str | Path, text: str) -> pd.DataFrame:
+    """The result of a DuckDB query on the home's views."""
+    with query(existing_home(Path(home)), text) as result:
+        return result.df() if result is not None else pd.DataFrame()

@@ -1,0 +1,219 @@
+"""The command line. Each command imports what it needs when it runs, so that the others start fast."""
+
+import re
+import shlex
+import sys
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deal_pipeline.errors import PipelineError
+
+TABLES = ("deals", "companies", "campaigns", "sentiment", "prices")
+STUDIES = ("completion", "rumour", "activism", "takeover")
+EXPERIMENTS = ("activist-grid", "deal-networks", "partial-sigmoid")
+HOME = click.Path(file_okay=False, resolve_path=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _years(context: click.Context, parameter: click.Parameter, text: str | None) -> range | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{4})(?::(\d{4}))?", text)) or match[1] > (match[2] or match[1]):
+        raise click.BadParameter("give the first and last year, such as 2019:2021")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+def _day(context: click.Context, parameter: click.Parameter, given: datetime | None) -> date:
+    if given and given.date() > date.today():
+        raise click.BadParameter("it is in the future")
+    return given.date() if given else date.today()
+
+
+def _home(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    from deal_pipeline.warehouse.files import existing_home
+
+    return path and existing_home(path)
+
+
+home_argument = click.argument("home", type=HOME, callback=_home)
+years_option = click.option(
+    "--years", metavar="A:B", callback=_years, help="Only these years, and what they need."
+)
+as_of_option = click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DATE",
+    callback=_day,
+    help="Hide every later fact. Default: today.",
+)
+
+
+def csv_options(command: Any) -> Any:
+    exact = click.option(
+        "--csv", "output", flag_value="csv", help="Print CSV with every value as it is, for programs."
+    )
+    safe = click.option(
+        "--spreadsheet",
+        "output",
+        flag_value="spreadsheet",
+        help="Print CSV in which no text can run as a formula.",
+    )
+    return exact(safe(command))
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="deal-pipeline")
+def commands() -> None:
+    """Walk-forward forecasts of deal failure, rumours, activism and takeovers.
+
+    A HOME is a folder with your files under raw/deals, raw/companies, raw/campaigns, raw/sentiment or raw/prices.
+    """
+
+
+def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> None:
+    from deal_pipeline.warehouse import stamp
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        inputs = stamp.inputs_of(home, [studies, years])
+        if lines := stamp.recall(home, inputs, as_of):
+            click.echo("Nothing is new, so nothing was built.", err=True)
+        else:
+            from deal_pipeline.orchestration import launch
+
+            summary = launch.run(home, studies, years, as_of)
+            stamp.remember(home, inputs, as_of, summary.settled_on, lines := summary.lines)
+    click.echo("\n".join([*lines, f"Report: {home / 'reports' / 'index.html'}"]))
+
+
+@commands.command()
+@click.argument("home", type=HOME, default="data")
+@click.option(
+    "--size",
+    type=click.Choice(["demo", "papers", "ten-times"]),
+    default="demo",
+    help="The papers had 17,500 deals and 20,000 company-years.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option(
+    "--sentiment-effect",
+    type=float,
+    default=1,
+    help="How strongly sentiment foretells outcomes; 0 switches it off.",
+)
+@as_of_option
+def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date) -> None:
+    """Write a simulated market into HOME (default: data), and run it."""
+    from deal_pipeline.simulation.files import write_market
+    from deal_pipeline.simulation.market import SIZES
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        click.echo("Simulating a market", err=True)
+        write_market(home, SIZES[size], as_of, seed, sentiment_effect)
+        _run(home, [], None, as_of)
+    click.echo(f"Open Dagster's UI with: {shlex.join([sys.argv[0], 'ui', str(home)])}")
+
+
+@commands.command()
+@home_argument
+@click.option(
+    "--study", "studies", type=click.Choice(STUDIES), multiple=True, help="Only this study; may be repeated."
+)
+@years_option
+@as_of_option
+def run(home: Path, studies: tuple[str, ...], years: range | None, as_of: date) -> None:
+    """Build what is missing or out of date."""
+    _run(home, list(dict.fromkeys(studies)), years, as_of)
+
+
+@commands.command()
+@home_argument
+@click.argument("name", type=click.Choice(EXPERIMENTS))
+@years_option
+def experiment(home: Path, name: str, years: range | None) -> None:
+    """Rerun a paper's comparison, by default on the newest fully labelled year."""
+    from deal_pipeline.orchestration import launch
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        click.echo(
+            "\n".join([*launch.experiment(home, name, years), f"Report: {home / 'reports' / name}.html"])
+        )
+
+
+@commands.command()
+@click.argument("file", type=FILE)
+@click.option("--table", type=click.Choice(TABLES), required=True)
+@click.option("--home", type=HOME, callback=_home, help="Use this home's pipeline.toml.")
+@csv_options
+def inspect(file: Path, table: str, home: Path | None, output: str | None) -> None:
+    """Show how a file is read, or print its valid rows."""
+    from deal_pipeline.ingest.inspection import inspect_file
+    from deal_pipeline.warehouse.export import print_frame
+
+    text, rows, fault = inspect_file(file, table, home)
+    click.echo(text, err=bool(output))
+    if fault:
+        raise PipelineError(fault)
+    if output:
+        print_frame(rows, output == "spreadsheet")
+
+
+@commands.command()
+@home_argument
+@click.argument("file", type=FILE)
+@click.option(
+    "--study", type=click.Choice(STUDIES), help="Default: each study that asks about the file's rows."
+)
+@csv_options
+def score(home: Path, file: Path, study: str | None, output: str | None) -> None:
+    """Score deals or companies that are not in the home, with its latest models."""
+    from deal_pipeline import api
+    from deal_pipeline.stages.scoring import in_lines
+    from deal_pipeline.warehouse.export import print_frame
+
+    scored = api.score(home, file, study)
+    if output:
+        print_frame(scored, output == "spreadsheet")
+    else:
+        click.echo("\n".join(in_lines(scored)))
+
+
+@commands.command()
+@home_argument
+@click.argument("query")
+@csv_options
+def sql(home: Path, query: str, output: str | None) -> None:
+    """Run a DuckDB query on the home's views. SHOW TABLES lists them."""
+    from deal_pipeline.warehouse import views
+    from deal_pipeline.warehouse.export import print_csv
+
+    with views.query(home, query) as result:
+        if result is not None and output:
+            print_csv(result.columns, views.rows_of(result), output == "spreadsheet")
+        elif result is not None:
+            result.show(max_rows=200, max_width=None if sys.stdout.isatty() else 10_000)
+
+
+@commands.command()
+@click.argument("home", type=HOME, default="data", callback=_home)
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def ui(home: Path, port: int) -> None:
+    """Serve Dagster's web UI, with its schedule and sensors, on 127.0.0.1."""
+    from deal_pipeline.orchestration.ui import serve
+
+    serve(home, port)
+
+
+def main() -> None:
+    try:
+        commands()
+    except PipelineError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:
+        # Such as a full disk under Dagster's history. The cause is enough to act on.
+        sys.exit(f"Error: {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")

@@ -1,0 +1,1 @@
+"""Pages, plots and the workbook, built from stored tables alone."""

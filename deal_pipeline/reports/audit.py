@@ -1,0 +1,145 @@
+"""The audit page: what became of every row and column, and what looks wrong."""
+
+from typing import Any
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from deal_pipeline.evaluation.matches import by_outcome
+from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.tables import Listing, Shown
+
+TABLE, FILE, STUDY = Shown("table_name", "Table"), Shown("file", "File"), Shown("study", "Study")
+ROWS, WHY, YEAR = (
+    Shown("rows", "Rows", "count"),
+    Shown("reason", "Why", "words"),
+    Shown("year", "Year", "year"),
+)
+ACCOUNTS = [
+    *(TABLE, *(Shown(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged"))),
+    *(
+        Shown("bad_cells", "Bad cells, now missing", "count"),
+        Shown("first", "From", "date"),
+        Shown("last", "Complete through", "date"),
+    ),
+]
+MATCHES = [
+    *(STUDY, Shown("link", "Link"), Shown("with_event", "Matched: with the event", "share")),
+    *(Shown("without_event", "Matched: without it", "share"), Shown("verdict", "Verdict", "words")),
+]
+
+
+def _files(raw: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    files = [{"table_name": name, **summary} for name, facts in raw.items() for summary in facts["files"]]
+    notes = [
+        "; ".join(
+            [*each["notes"], *(f"{count:,} bad in {name}" for name, count in each["bad_cells"].items())]
+        )
+        for each in files
+    ]
+    unused = [
+        (each["table_name"], header, use, why)
+        for each in files
+        for header, use, why in each["columns"]
+        if use != "used"
+    ]
+    columns = pd.DataFrame(unused, columns=["table_name", "header", "use", "reason"]).drop_duplicates()
+    return pd.DataFrame(files).assign(notes=notes), columns.sort_values("use", ascending=False, kind="stable")
+
+
+def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
+    verdicts = pd.concat(
+        [
+            pd.DataFrame({"differs": []}),
+            *(by_outcome(rows).assign(study=study) for study, rows in matches.groupby("study")),
+        ]
+    )
+    words = {
+        True: "Depends on the outcome, so features from this link may leak",
+        False: "No more than chance",
+    }
+    return verdicts.assign(verdict=verdicts.differs.map(words))
+
+
+def audit_page(
+    views: DuckDBPyConnection, raw: dict[str, Any], valid: dict[str, Any], is_simulated: bool
+) -> bytes:
+    """`raw` and `valid` give each table's facts."""
+
+    def listed(query: str, *columns: Shown) -> Listing:
+        return Listing(views.sql(query).df(), list(columns), page_rows=12)
+
+    spans = {
+        name: dict(zip(("first", "last"), map(pd.Timestamp, facts["coverage"] or ()), strict=False))
+        for name, facts in valid.items()
+    }
+    accounts = pd.DataFrame(
+        {"table_name": name, **facts, **spans[name]} for name, facts in valid.items() if facts["read"]
+    )
+    files, columns = _files(raw)
+    matches = views.sql("FROM match_rates ORDER BY study, year DESC").df()
+    return render(
+        "audit",
+        "audit",
+        is_simulated,
+        accounts=Listing(accounts, ACCOUNTS),
+        files=Listing(
+            files,
+            [
+                TABLE,
+                FILE,
+                Shown("layout", "Layout"),
+                Shown("rows_read", "Rows", "count"),
+                Shown("notes", "Notes", "words"),
+            ],
+            page_rows=12,
+        ),
+        columns=Listing(
+            columns, [TABLE, Shown("header", "Header", "words"), Shown("use", "Use"), WHY], page_rows=12
+        ),
+        rejects=listed(
+            "SELECT table_name, file, split_part(reason, ': ', 1) AS reason, count(*) AS rows, min(row_number) AS first "
+            "FROM rejects GROUP BY ALL ORDER BY rows DESC, 1, 2, 3",
+            *(TABLE, FILE, WHY, ROWS, Shown("first", "First row", "count")),
+        ),
+        conflicts=listed(
+            "FROM conflicts LIMIT 5000",
+            *(
+                TABLE,
+                FILE,
+                Shown("row_number", "Row", "count"),
+                Shown("key", "About", "words"),
+                Shown("column", "Column"),
+            ),
+            *(Shown("value", "This row gives", "words"), Shown("kept", "Kept", "words")),
+        ),
+        left_out=listed(
+            "SELECT study, reason, count(*) AS rows FROM left_out GROUP BY ALL ORDER BY ALL", STUDY, WHY, ROWS
+        ),
+        withheld=listed(
+            "SELECT study, feature, string_agg(year, ', ' ORDER BY year) AS years, arg_max(reason, year) AS reason "
+            "FROM withheld GROUP BY ALL ORDER BY ALL",
+            *(STUDY, Shown("feature", "Column"), Shown("years", "Years", "words"), WHY),
+        ),
+        drift=listed(
+            "FROM drift",
+            STUDY,
+            YEAR,
+            Shown("feature", "Column", "words"),
+            Shown("kind", "Kind"),
+            Shown("detail", "Finding", "words"),
+        ),
+        matches=Listing(_match_verdicts(matches), MATCHES),
+        matches_by_year=Listing(
+            matches,
+            [
+                STUDY,
+                Shown("link", "Link"),
+                YEAR,
+                Shown("outcome", "Outcome", "count"),
+                ROWS,
+                Shown("rate", "Matched", "share"),
+            ],
+            page_rows=8,
+        ),
+    )

@@ -1,0 +1,75 @@
+"""An experiment's page."""
+
+from typing import Any
+
+import pandas as pd
+
+from deal_pipeline.evaluation.metrics import LABELS
+from deal_pipeline.experiments.experiment import Design, Experiment
+from deal_pipeline.reports import listings, plots
+from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.studies import STUDIES
+from deal_pipeline.warehouse.store import Store
+
+
+def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]) -> dict[str, Any]:
+    parts = {
+        part: store.read(f"experiments/{experiment.name}/results", year, part) for part in facts["parts"]
+    }
+    labels = {name: feature.label for name, feature in STUDIES[experiment.study].catalogue.items()}
+    board = parts["rows"]
+    verdict = board.within_noise.map({True: "within noise", False: "worse"}).mask(board.index == 0, "best")
+    metrics = sorted(listings.METRICS, key=lambda column: column.name != experiment.ranked_by)
+    columns = [
+        Shown("recipe", "Recipe"),
+        metrics[0],
+        Shown("gap", "Gap to the best", "metric"),
+        Shown("verdict", "Verdict"),
+        *metrics[1:],
+        Shown("note", "Note", "words"),
+    ]
+    images = {}
+    if "shap" in parts:
+        images[f"SHAP of the best: {board.recipe[0]}"] = plots.shap_bar(
+            parts["shap"], parts["values"], labels
+        )
+        images["The same, row by row"] = plots.shap_beeswarm(parts["shap"], parts["values"], labels)
+    if "coefficients" in parts:
+        rows = parts["coefficients"]
+        values = rows.coefficient.set_axis(rows.feature.replace(labels))
+        images[f"Scaled coefficients: {rows.recipe[0]}"] = plots.bars(
+            values[~values.index.duplicated(keep=False)], "Log-odds for one standard deviation"
+        )
+    if "shares" in parts:
+        curves = parts["shares"].rename(columns={"pca": "PCA: explained variance", "mca": "MCA: inertia"})
+        images["What the components keep"] = plots.lines(
+            curves.set_axis(curves.index + 1), "Components", "Share kept"
+        )
+    agreement = parts.get("agreement", pd.DataFrame())
+    return {
+        "year": year,
+        "facts": facts,
+        "split": board.split[0],
+        "tied": int(board.within_noise.sum()) - 1,
+        "board": Listing(board.assign(verdict=verdict), columns, page_rows=35),
+        "images": images,
+        "agreement": Listing(
+            agreement, [Shown(name, name, "text" if name == "recipe" else "number") for name in agreement]
+        ),
+    }
+
+
+def experiment_page(
+    store: Store, experiment: Experiment, design: Design, years: dict[int, dict[str, Any]], is_simulated: bool
+) -> bytes:
+    """`years` gives the facts of each year's results."""
+    return render(
+        "experiment",
+        experiment.name,
+        is_simulated,
+        experiment=experiment,
+        design=design,
+        ranked_by=LABELS[experiment.ranked_by],
+        years=[_year(store, experiment, year, years[year]) for year in sorted(years, reverse=True)],
+    )

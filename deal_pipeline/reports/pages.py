@@ -1,0 +1,46 @@
+"""Renders a page. Each holds its own styles, scripts, plots and tables, so that it is whole by itself."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+TITLES = {
+    "index": "Overview",
+    "deal_sheet": "Deal sheet",
+    "completion": "Deal history",
+    "rumour": "Rumours",
+    "activism": "Activism",
+    "takeover": "Takeover",
+    "backtest": "Backtest",
+    "record": "Track record",
+    "audit": "Audit",
+}
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("deal_pipeline.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {
+        "day": lambda day: f"{pd.Timestamp(day):%d %B %Y}".lstrip("0"),
+        "count": "{:,}".format,
+    }
+    return environment
+
+
+def render(template: str, page: str, is_simulated: bool, **values: Any) -> bytes:
+    context = {"titles": TITLES, "page": page, "title": TITLES.get(page, page), "is_simulated": is_simulated}
+    return _templates().get_template(f"{template}.html").render(context | values).encode()
+
+
+def detail_links(study: str | pd.Series, year: pd.Series, ids: pd.Series) -> pd.Series:
+    quoted = ids.map(lambda text: quote(text, safe="")).astype("str")
+    return study + ".html#" + year.astype("Int64").astype("str") + "/" + quoted

@@ -1,0 +1,169 @@
+"""A study's page: its list, how well it has forecast, and what drives it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from deal_pipeline.evaluation.reasons import drivers
+from deal_pipeline.evaluation.screens import BANDS
+from deal_pipeline.evaluation.track_record import FORECAST
+from deal_pipeline.features.catalogue import Catalogue
+from deal_pipeline.reports import listings, plots
+from deal_pipeline.reports.details import year_script
+from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.studies.study import Study
+from deal_pipeline.warehouse.files import bytes_digest
+from deal_pipeline.warehouse.store import Store
+
+PLOTTED_ROWS = 800
+MOVERS = 10
+
+
+@dataclass(frozen=True)
+class StudyReport:
+    store: Store
+    study: Study
+    catalogue: Catalogue
+    is_simulated: bool
+    data_end: pd.Timestamp
+    # Each year that has no forecast, and why.
+    gaps: dict[int, str]
+
+    def read(self, stage: str, *place: Any) -> pd.DataFrame:
+        return self.store.read(f"studies/{self.study.name}/{stage}", *place)
+
+    def files(self) -> dict[str, bytes]:
+        """By name under reports/, with the page last, after the scripts that it names."""
+        screen, metrics = self.read("screen"), self.read("metrics")
+        rows = listings.current_rows(self.study, screen, self.data_end)
+        scripts = {
+            int(year): self._script(of_year)
+            for year, of_year in screen[screen.year.isin(rows.year)].groupby("year")
+        }
+        names = {
+            year: f"details/{self.study.name}-{year}-{bytes_digest(script)[:10]}.js"
+            for year, script in scripts.items()
+        }
+        counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
+        levels = [
+            Shown("mean_forecast", "Mean forecast", "share"),
+            Shown("realised_rate", "Realised", "share"),
+        ]
+        page = render(
+            "study",
+            self.study.name,
+            self.is_simulated,
+            study=self.study,
+            data_end=self.data_end,
+            snapshot=rows.as_of.max(),
+            has_forecasts=len(screen) > 0,
+            listing=listings.screen_listing(self.study, rows),
+            scripts=names,
+            bands=_bands(screen, rows),
+            industries=_industries(rows),
+            movers=self._movers(rows),
+            overall=Listing(
+                metrics[metrics.year.isna()],
+                [Shown("recipe", "Recipe"), *listings.METRICS[:-1], *counts],
+                empty="No outcome is known yet.",
+            ),
+            by_year=Listing(
+                metrics.dropna(subset="year").sort_values("year", ascending=False, kind="stable"),
+                [
+                    Shown("year", "Year", "year"),
+                    Shown("recipe", "Recipe"),
+                    *listings.METRICS[:-1],
+                    *levels,
+                    *counts,
+                ],
+                page_rows=12,
+            ),
+            gaps=Listing(
+                pd.DataFrame(list(self.gaps.items()), columns=["year", "why"]),
+                [Shown("year", "Year", "year"), Shown("why", "Why", "words")],
+            ),
+            plots=self._plots(screen) if len(screen) else {},
+        )
+        return {names[year]: script for year, script in scripts.items()} | {f"{self.study.name}.html": page}
+
+    def _script(self, rows: pd.DataFrame) -> bytes:
+        year = rows.year.iloc[0]
+        return year_script(
+            rows, self.read("explanations", year), self.read("examples", year, "features"), self.catalogue
+        )
+
+    def _movers(self, rows: pd.DataFrame) -> Listing | None:
+        if "change" not in rows or rows.change.isna().all():
+            return None
+        moved = rows.dropna(subset="change").sort_values("change", ascending=False)
+        return listings.screen_listing(
+            self.study, moved if len(moved) <= 2 * MOVERS else pd.concat([moved[:MOVERS], moved[-MOVERS:]])
+        )
+
+    def _plots(self, screen: pd.DataFrame) -> dict[str, str]:
+        years, images = list(screen.year.unique()), {}
+        if (known := screen.dropna(subset="outcome")).outcome.nunique() == 2:
+            scores = self.store.read_years(f"studies/{self.study.name}/scores", years)
+            wide = pd.DataFrame(
+                {FORECAST: screen.probability}
+                | {name: each.to_numpy() for name, each in scores.groupby("recipe", sort=False).score}
+            )
+            images = {
+                "reliability": plots.reliability(known),
+                "precision_recall": plots.precision_recall(known.outcome, wide.loc[known.index]),
+            }
+        newest = screen.year.value_counts().sort_index(ascending=False)
+        years = list(newest.index[newest.cumsum().shift(fill_value=0) < PLOTTED_ROWS / 4])
+        pushes = drivers(self.store.read_years(f"studies/{self.study.name}/explanations", years))
+        pushes = pushes.sample(min(PLOTTED_ROWS, len(pushes)), random_state=0)
+        if pushes.any(axis=None):
+            features = self.store.read_years(f"studies/{self.study.name}/examples", years, "features").loc[
+                pushes.index
+            ]
+            labels = {name: feature.label for name, feature in self.catalogue.items()}
+            images |= {
+                "bar": plots.shap_bar(pushes, features, labels),
+                "beeswarm": plots.shap_beeswarm(pushes, features, labels),
+            }
+        return images
+
+
+def _bands(screen: pd.DataFrame, rows: pd.DataFrame) -> Listing:
+    bands = screen.groupby("band").outcome.agg(known="count", hit_rate="mean").reindex(BANDS[::-1])
+    columns = [
+        Shown("band", "Band", "band"),
+        Shown("listed", "Listed above", "count"),
+        Shown("known", "Earlier forecasts", "count"),
+        Shown("hit_rate", "Came true", "share"),
+    ]
+    return Listing(bands.assign(listed=rows.band.value_counts()).fillna({"listed": 0}).reset_index(), columns)
+
+
+def _industries(rows: pd.DataFrame) -> Listing:
+    groups = (
+        rows.assign(is_high=rows.band == "high")
+        .sort_values("probability", ascending=False)
+        .groupby("industry")
+    )
+    rolled = groups.agg(
+        rows=("id", "size"),
+        mean=("probability", "mean"),
+        expected=("probability", "sum"),
+        high=("is_high", "sum"),
+        top=("name", "first"),
+    )
+    columns = [
+        *(
+            Shown("industry", "Industry", "words"),
+            Shown("rows", "Listed", "count"),
+            Shown("mean", "Mean chance", "share"),
+        ),
+        *(
+            Shown("expected", "Events expected", "number"),
+            Shown("high", "In the high band", "count"),
+            Shown("top", "Likeliest", "words"),
+        ),
+    ]
+    return Listing(rolled.sort_values("mean", ascending=False).reset_index(), columns, page_rows=12)

@@ -1,0 +1,130 @@
+"""A table to show. One declaration serves the page, the workbook and the CSV file."""
+
+import io
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from deal_pipeline.warehouse.export import as_spreadsheet_text
+
+Format = Literal[
+    "text",
+    "words",
+    "reasons",
+    "band",
+    "year",
+    "count",
+    "number",
+    "money",
+    "metric",
+    "share",
+    "points",
+    "pct",
+    "date",
+]
+EXCEL_FORMATS = {
+    "year": "0",
+    "count": "#,##0",
+    "number": "0.00",
+    "money": "#,##0.00",
+    "metric": "0.000",
+    "share": "0.0%",
+    "points": "+0.0%;-0.0%;0.0%",
+    "pct": '0.0"%"',
+    "date": "yyyy-mm-dd",
+}
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`share` and `points` run from 0 to 1, and `pct` from 0 to 100. `words` is text that may wrap."""
+
+    name: str
+    label: str
+    format: Format = "text"
+    hint: str = ""
+
+
+def plain_list(values: pd.Series) -> list[Any]:
+    """For JSON: a gap is None."""
+    if values.dtype.kind == "M":
+        values = values.dt.strftime("%Y-%m-%d")
+    elif values.dtype.kind == "f":
+        values = values.astype(float).round(5).where(values.abs() < float("inf"))
+    return list(values.astype(object).where(values.notna(), None))
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: pd.DataFrame
+    columns: list[Shown]
+    # Each row's link, which goes on the column named `name`.
+    links: pd.Series | None = None
+    page_rows: int = 25
+    empty: str = "None."
+
+    @property
+    def shown(self) -> list[Shown]:
+        return [column for column in self.columns if column.name in self.rows]
+
+    def for_page(self) -> dict[str, Any]:
+        def described(column: Shown) -> dict[str, Any]:
+            ends = {end: f"{column.name}_{end}" for end in ("low", "high")}
+            values = {
+                key: plain_list(self.rows[name])
+                for key, name in {"values": column.name, **ends}.items()
+                if name in self.rows
+            }
+            return vars(column) | values
+
+        links = None if self.links is None else plain_list(self.links)
+        columns = list(map(described, self.shown))
+        return {
+            "columns": columns,
+            "count": len(self.rows),
+            "links": links,
+            "pageRows": self.page_rows,
+            "empty": self.empty,
+        }
+
+    def as_csv(self) -> bytes:
+        rows = self.rows[[column.name for column in self.shown]]
+        text = {
+            name: rows[name].map(as_spreadsheet_text, na_action="ignore")
+            for name in rows.select_dtypes("str")
+        }
+        # Excel needs the byte-order mark to read UTF-8.
+        return str(rows.assign(**text).to_csv(index=False)).encode("utf-8-sig")
+
+
+def workbook(sheets: dict[str, Listing], title: str, created: pd.Timestamp) -> bytes:
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"title": title, "created": created})
+        heading = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#E8EDF2"})
+        for name, listing in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, column in enumerate(listing.shown):
+                values, style = (
+                    listing.rows[column.name].reset_index(drop=True).dropna(),
+                    EXCEL_FORMATS.get(column.format),
+                )
+                width = 90 if column.format == "reasons" else 32 if column.format == "words" else 13
+                sheet.set_column(place, place, width, book.add_format({"num_format": style or "@"}))
+                sheet.write_string(0, place, column.label, heading)
+                write = (
+                    sheet.write_datetime
+                    if column.format == "date"
+                    else sheet.write_number
+                    if style
+                    else sheet.write_string
+                )
+                cell = book.add_format({"num_format": style or "@"})
+                for row, value in values.items():
+                    write(row + 1, place, value, cell)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(listing.rows), len(listing.shown) - 1)
+    return file.getvalue()

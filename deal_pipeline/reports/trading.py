@@ -1,0 +1,98 @@
+"""The deal sheet's page and the backtest's."""
+
+from typing import Any
+
+import pandas as pd
+
+from deal_pipeline.reports import listings, plots
+from deal_pipeline.reports.pages import detail_links, render
+from deal_pipeline.reports.study import StudyReport
+from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.warehouse.store import WHOLE
+
+CHECK = [
+    *(
+        Shown("day", "Days open", "count"),
+        Shown("deals", "Deals", "count"),
+        Shown("realised_rate", "Failed", "share"),
+    ),
+    Shown("mean_forecast", "Mean forecast", "share"),
+    *(Shown("roc_auc", "ROC AUC", "metric"), Shown("day_0_roc_auc", "ROC AUC, first forecast", "metric")),
+    *(Shown("brier", "Brier", "metric"), Shown("day_0_brier", "Brier, first forecast", "metric")),
+    Shown("close_error_days", "Close date off by, days", "count"),
+    Shown("usual_error_days", "Median time off by", "count", "The median time to close of earlier deals"),
+    Shown("usual_given_day_error_days", "Median of as-old deals off by", "count"),
+    Shown("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
+]
+STRATEGIES = [
+    *(
+        Shown("strategy", "Strategy"),
+        Shown("deals", "Deals", "count"),
+        Shown("annual_return_pct", "Return a year", "pct"),
+    ),
+    *(Shown("max_drawdown_pct", "Deepest drawdown", "pct"), Shown("sharpe", "Sharpe ratio", "number")),
+]
+MARKET = [
+    *(
+        Shown("forecast", "Forecast"),
+        Shown("roc_auc", "ROC AUC", "metric"),
+        Shown("brier", "Brier", "metric"),
+    ),
+    *(Shown("deals", "Deals", "count"), Shown("failed", "Failed", "count")),
+]
+TRADES = [
+    *(
+        Shown("name", "Target", "words"),
+        Shown("bought_on", "Bought", "date"),
+        Shown("sold_on", "Sold", "date"),
+    ),
+    *(Shown("status", "Status"), Shown("probability", "Ours: fails", "share")),
+    *(
+        Shown("implied_completion", "Market: completes", "share"),
+        Shown("expected_return_pct", "Expected", "pct"),
+    ),
+    Shown("return_pct", "Return before costs", "pct"),
+]
+
+
+def deal_sheet_page(report: StudyReport) -> bytes:
+    sheet = report.read("deal_sheet")
+    check = Listing(
+        report.read("deal_sheet", WHOLE, "check"), CHECK, empty="The files lack the end dates to check it."
+    )
+    counts = {"pending": len(sheet), "priced": int(sheet.expected_return_pct.count())}
+    return render(
+        "deal_sheet",
+        "deal_sheet",
+        report.is_simulated,
+        data_end=report.data_end,
+        sheet=listings.deal_sheet(sheet),
+        check=check,
+        **counts,
+    )
+
+
+def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> bytes:
+    if not has_trades:
+        why = "No forecast deal has prices. Put targets' daily closes in raw/prices/."
+        return render("skipped", "backtest", report.is_simulated, why=why)
+    summary, trades = report.read("backtest"), report.read("backtest", WHOLE, "trades")
+    equity = report.read("backtest", WHOLE, "curves").set_index("day")
+    values: dict[str, Any] = {
+        "summary": Listing(summary, STRATEGIES),
+        "market": Listing(
+            report.read("backtest", WHOLE, "market"), MARKET, empty="Too few deals have both forecasts."
+        ),
+        "trades": Listing(
+            trades.rename(columns={"target_name": "name"}),
+            TRADES,
+            detail_links("completion", trades.year, trades.deal_id),
+            12,
+        ),
+        "equity": plots.lines(equity - 1, "", "Return since the start"),
+        "drawdown": plots.lines(equity / equity.cummax().clip(lower=1) - 1, "", "Fall from the peak"),
+        "period": pd.Series(equity.index[[0, -1]]).tolist(),
+    }
+    return render(
+        "backtest", "backtest", report.is_simulated, counts=summary.iloc[0], cost_bps=cost_bps, **values
+    )
