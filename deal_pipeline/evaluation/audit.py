@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from scipy.special import kl_div
 
 from deal_pipeline.learning.frames import Array
 
@@ -61,7 +62,9 @@ def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]
     )
     (d, c, b, a), n = cells.T, np.maximum(cells.sum(axis=1), 2)
     variance = ((a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))).sum()
-    surprise = abs((a - (a + b) * (a + c) / n).sum()) / np.sqrt(variance) if variance else 0
+    seen, expected = a.sum(), ((a + b) * (a + c) / n).sum()
+    # By the likelihood ratio: the usual z-score takes three events among a few gaps for a sure sign.
+    surprise = np.sqrt(max(0, 2 * kl_div(seen, expected) * expected / variance)) if variance else 0
     return float(((a * d / n).sum() + 0.05) / ((b * c / n).sum() + 0.05)), float(surprise)
 
 

@@ -15,6 +15,8 @@ from deal_pipeline.settings import Arbitrage
 
 TRADING_DAYS = 252
 BLOCK_DAYS = 20
+# Closes are as traded. A rise past this multiple in one day, after a bid, is a reverse split and no gain.
+REVERSE_SPLIT = 2.5
 # A stake grows with the expected return up to this, so that one wide spread cannot become the whole book.
 FULL_STAKE_RETURN_PCT = 10
 
@@ -34,7 +36,10 @@ def _holdings(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
     end = day_numbers(deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of))
     held = market.closes.between(series, start, end, one_more=(deals.status == "failed").to_numpy())
     in_time = held.groupby("row").day.transform("first") - start[held.row] <= PRICE_HOLDS_DAYS
-    return held[in_time].assign(deal=deals.index[held.row[in_time]])
+    held = held[in_time].assign(deal=deals.index[held.row[in_time]])
+    growth = held.value / held.groupby("deal").value.shift()
+    splits = growth.where(growth > REVERSE_SPLIT, 1).groupby(held.deal).cumprod()
+    return held.assign(value=held.value / splits, was_split=splits > 1)
 
 
 def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.Series:
@@ -122,6 +127,7 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
         {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()}
     )
     counts = {
+        "split": held.deal[held.was_split].nunique(),
         "lacked_prices": len(deals) - len(trades),
         "prices_end_early": int(trades.prices_end_early.sum()),
     }

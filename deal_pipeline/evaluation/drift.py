@@ -26,13 +26,14 @@ def _psi(values: np.ndarray, usual: np.ndarray) -> float:
 
 
 def _column_findings(
-    year: int, name: str, own: pd.Series, usual: pd.Series, is_first: bool
+    year: int, name: str, own: pd.Series, nearby: list[pd.Series], is_first: bool
 ) -> Iterator[Finding]:
-    missing, usually_missing = own.isna().mean(), usual.isna().mean()
-    if abs(missing - usually_missing) >= MISSING_SHIFT:
+    missing, usually_missing = own.isna().mean(), np.median([each.isna().mean() for each in nearby])
+    # What rests on the year before is bound to be missing in the first.
+    if abs(missing - usually_missing) >= MISSING_SHIFT and not (is_first and missing == 1):
         detail = f"{missing:.0%} missing, against {usually_missing:.0%} in nearby years"
         yield year, name, "missingness", abs(missing - usually_missing), detail
-    own, usual = own.dropna(), usual.dropna()
+    own, usual = own.dropna(), pd.concat(nearby).dropna()
     if min(len(own), len(usual)) < MIN_ROWS:
         return
     if own.dtype.kind in "fiub":
@@ -49,9 +50,11 @@ def _column_findings(
 def shifts(features: pd.DataFrame, year: pd.Series) -> Iterator[Finding]:
     by_year = {int(each): rows for each, rows in features.groupby(year) if len(rows) >= MIN_ROWS}
     for each, rows in by_year.items() if len(by_year) > 1 else ():
-        usual = pd.concat([by_year[other] for other in _nearest(list(by_year), each, 4)])
+        nearby = [by_year[other] for other in _nearest(list(by_year), each, 3)]
         for name in features:
-            yield from _column_findings(each, name, rows[name], usual[name], each == min(by_year))
+            yield from _column_findings(
+                each, name, rows[name], [other[name] for other in nearby], each == min(by_year)
+            )
 
 
 def _crossed(own: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:

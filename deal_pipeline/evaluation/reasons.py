@@ -10,6 +10,7 @@ from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.frames import Array
 
 REASONS = 3
+RAISES, LOWERS = "▲", "▼"
 NEGLIGIBLE = 0.005
 
 
@@ -49,17 +50,26 @@ def plain_amounts(name: str, label: str, values: Any) -> tuple[str, Any]:
 
 
 def top_reasons(contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue) -> pd.Series:
-    """Row by row, the strongest contributions, each marked as raising or lowering the chance."""
+    """For each row's strongest themes, the input that pushes hardest the way the theme does."""
     values = drivers(contributions)
     names, pushes = list(values), values.to_numpy()
+    themes = list(
+        pd.RangeIndex(len(names)).groupby(np.array([catalogue[name].theme for name in names])).values()
+    )
+    totals, leaders = np.zeros((2, len(pushes), len(themes)))
+    for theme, places in enumerate(themes):
+        totals[:, theme] = pushes[:, places].sum(axis=1)
+        leaders[:, theme] = places[(pushes[:, places] * np.sign(totals[:, [theme]])).argmax(axis=1)]
+    chosen = np.take_along_axis(leaders, strongest(totals, REASONS), axis=1).astype(int)
     cells = [features[name].to_numpy() for name in names]
+
+    def reason(row: int, place: int) -> str:
+        words = in_words(names[place], catalogue[names[place]], cells[place][row])
+        return f"{RAISES if pushes[row, place] > 0 else LOWERS} {words}"
+
     texts = [
-        "; ".join(
-            f"{'▲' if pushes[row, place] > 0 else '▼'} {in_words(names[place], catalogue[names[place]], cells[place][row])}"
-            for place in places
-            if abs(pushes[row, place]) > NEGLIGIBLE
-        )
-        for row, places in enumerate(strongest(pushes, REASONS).tolist())
+        "; ".join(reason(row, place) for place in places if abs(pushes[row, place]) > NEGLIGIBLE)
+        for row, places in enumerate(chosen.tolist())
     ]
     return pd.Series(texts, features.index, dtype="str")
 

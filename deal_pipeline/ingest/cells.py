@@ -7,29 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-GAPS = (
-    *(
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-        ".",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "n.a",
-        "nan",
-        "nat",
-        "<na>",
-        "null",
-        "none",
-    ),
-    *("nm", "n.m.", "n/m", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "@na"),
-)
+_DASHES = ("-", "--", "\u2013", "\u2014")
+_ERRORS = ("#value!", "#div/0!", "#ref!", "#num!", "#name?", "@na")
+GAPS = (*_DASHES, *_ERRORS, ".", "?", "na", "n/a", "n.a.", "n.a", "nan", "nat", "<na>", "null", "none", "nm", "n.m.", "n/m")  # fmt: skip
 # Tickers and country codes such as NA, NM and NAT are real, so an identifier has fewer gap tokens.
-IDENTIFIER_GAPS = ("-", "--", "\u2013", "\u2014", "n/a", "n.a.")
+IDENTIFIER_GAPS = (*_DASHES, "n/a", "n.a.")
 FLAGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "是"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n", "否"), 0.0),
@@ -37,6 +23,7 @@ FLAGS = {
 CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 
 _DECORATION = r"US\$|[$€£%*'\s" + "\u00a0\u202f\u2019]"
+_UNDECORATED = ((_DECORATION, ""), ("\u2212", "-"), (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"))
 _EXPONENT = r"([eE][+-]?\d+)?"
 _NUMBER = {
     ".": rf"[+-]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){_EXPONENT}",
@@ -52,12 +39,21 @@ def _spell(cell: Any) -> str | None:
     return None if cell is None or cell is pd.NaT or cell is pd.NA else str(cell)
 
 
-def as_text(cells: pd.Series) -> pd.Series:
-    """Trimmed text; empty cells are missing. A workbook's 973.0 reads 973."""
+def _trimmed(cells: pd.Series) -> Any:
+    """Arrow text. Its functions are called directly here, as pandas' wrappers cost more than they do."""
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype(object).map(_spell).astype("str")
-    text = cells.str.strip()
-    return text.mask(text == "")
+    text = pc.utf8_trim_whitespace(pa.array(cells))
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def _true(tests: Any) -> NDArray[np.bool_]:
+    return np.asarray(tests.fill_null(False))
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Trimmed text; empty cells are missing. A workbook's 973.0 reads 973."""
+    return pd.Series(pd.array(_trimmed(cells), dtype="str"), cells.index)
 
 
 def is_typed(cells: pd.Series) -> bool:
@@ -68,8 +64,11 @@ def is_typed(cells: pd.Series) -> bool:
 def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
     if is_typed(cells):
         return cells
-    text = as_text(cells).str.lower()
-    return cells.mask(text.isna() | text.isin(gaps) | text.str.startswith("#n/a"))
+    text = pc.utf8_lower(_trimmed(cells))
+    is_gap = (
+        _true(text.is_null()) | _true(pc.is_in(text, pa.array(gaps))) | _true(pc.starts_with(text, "#n/a"))
+    )
+    return cells.mask(is_gap) if is_gap.any() else cells
 
 
 def parse_flags(cells: pd.Series) -> pd.Series:
@@ -87,17 +86,31 @@ class NumberCells:
     """A column of numbers, whose decimal mark is settled after all of a file's columns have been seen."""
 
     def __init__(self, cells: pd.Series) -> None:
-        stored = pd.Series(is_typed(cells), cells.index)
+        stored = np.full(len(cells), is_typed(cells))
         if cells.dtype == object:
-            stored = cells.map(
-                lambda cell: isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool)
+            stored = np.array(
+                [isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool) for cell in cells],
+                bool,
             )
-        self._stored = cells.where(stored.astype(bool)).astype(float) if stored.any() else np.nan
-        self._index = cells.index
-        self._text = as_text(cells[~stored.astype(bool)]).dropna()
-        bare = self._text.str.replace(_DECORATION, "", regex=True).str.replace("\u2212", "-")
-        self._bare = bare.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
-        self._fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
+        self._index, self._is_text = cells.index, ~stored
+        self._stored = cells[stored].to_numpy(float, na_value=np.nan)
+        self._text = bare = _trimmed(cells[self._is_text])
+        is_decorated = _true(pc.match_substring_regex(bare, "[^0-9.,eE+-]|-$")).any()
+        for pattern, replacement in _UNDECORATED if is_decorated else ():
+            bare = pc.replace_substring_regex(bare, pattern, replacement)
+        self._bare = bare
+        self._fits = {
+            mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()
+        }
+
+    def _where(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """From the cells that are text to all cells."""
+        everywhere = self._is_text.copy()
+        everywhere[self._is_text] = marked
+        return everywhere
+
+    def _texts(self, marked: NDArray[np.bool_]) -> pd.Series:
+        return pd.Series(pd.array(self._text.filter(marked), dtype="str"), self._index[self._where(marked)])
 
     def votes(self, mark: str) -> int:
         """How many cells can be read only with this decimal mark."""
@@ -105,19 +118,25 @@ class NumberCells:
 
     def ambiguous(self) -> pd.Series:
         """Cells such as 1.234, which have two readings."""
-        return self._text[self._fits["."] & self._fits[","] & self._bare.str.contains("[.,]")]
+        return self._texts(
+            self._fits["."] & self._fits[","] & _true(pc.match_substring_regex(self._bare, "[.,]"))
+        )
 
-    def is_per_cent(self) -> pd.Series:
-        return self._text.str.contains("%", regex=False).reindex(self._index, fill_value=False)
+    def is_per_cent(self) -> NDArray[np.bool_]:
+        return self._where(_true(pc.match_substring(self._text, "%")))
 
     def currency(self) -> pd.Series:
-        """The currency that a cell's own sign names."""
-        signed = self._text[self._text.str.contains("[$€£]")]
-        return signed.str.extract("([$€£])")[0].map(CURRENCY_SIGNS).reindex(self._index).astype("str")
+        """The currency that a cell's own sign names, for the cells that have one."""
+        signed = self._texts(_true(pc.match_substring_regex(self._text, "[$€£]")))
+        return (
+            signed.str.replace("[^$€£]", "", regex=True).map(CURRENCY_SIGNS).astype("str")
+            if len(signed)
+            else signed
+        )
 
     def values(self, mark: str) -> pd.Series:
-        plain = (
-            self._bare[self._fits[mark]].str.replace("," if mark == "." else ".", "").str.replace(",", ".")
-        )
-        values = plain.astype(float).reindex(self._index).fillna(self._stored)
-        return values.where(np.isfinite(values))
+        plain = pc.replace_substring(self._bare.filter(self._fits[mark]), "," if mark == "." else ".", "")
+        values = np.full(len(self._index), np.nan)
+        values[~self._is_text] = self._stored
+        values[self._where(self._fits[mark])] = pc.replace_substring(plain, ",", ".").cast(pa.float64())
+        return pd.Series(np.where(np.isfinite(values), values, np.nan), self._index)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
@@ -77,11 +78,10 @@ class ColumnReader:
 
     def _add(self, column: Column, header: str) -> None:
         cells, values = self._cells[column, header], self._parse(column, header)
-        if column.low is not None:
-            values = values.mask(values < column.low)
-        if column.high is not None:
-            values = values.mask(values > column.high)
-        unreadable = as_text(cells[cells.notna() & values.isna()])
+        if column.low is not None or column.high is not None:
+            low, high = (-np.inf if column.low is None else column.low), column.high or np.inf
+            values = values.where((values.to_numpy() >= low) & (values.to_numpy() <= high))
+        unreadable = as_text(cells[cells.notna().to_numpy() & values.isna().to_numpy()])
         if (earlier := self.values.get(column.name)) is not None:
             is_later = values > earlier if column.kind is Kind.DATE else False
             values = earlier.mask(earlier.isna() | is_later, values)
@@ -115,19 +115,23 @@ class ColumnReader:
         values = cells.values(self._decimal_mark(cells, header))
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)
-        is_pct, nonzero = column.name.endswith("_pct"), values[values.abs() > 0].abs()
+        is_pct, sizes = column.name.endswith("_pct"), np.abs(values.to_numpy())
         # A cell formatted as 25% holds 0.25, and its format is not read.
         if (
             is_pct
             and unit is None
             and self._found.sheet.is_workbook
-            and len(nonzero) > 4
-            and nonzero.max() <= 1
+            and (sizes > 0).sum() > 4
+            and not (sizes > 1).any()
         ):
             raise PipelineError(
                 f"column {header!r} looks like fractions, not per cent. Set `units.{column.name}` to 100 or 1"
             )
-        return (values * (unit or 1)).mask(cells.is_per_cent(), values if is_pct else values / 100)
+        return (
+            values
+            * np.where(cells.is_per_cent(), 1, unit or 1)
+            / np.where(cells.is_per_cent() & (not is_pct), 100, 1)
+        )
 
     def _decimal_mark(self, cells: NumberCells, header: str) -> str:
         if self._mapping.decimal:

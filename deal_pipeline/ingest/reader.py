@@ -184,13 +184,17 @@ def _in_dollars(
     on = row_dates(rows, table)
     if layout.converted_on_end_date:
         on = rows.resolved_on.fillna(on)
-    withheld = 0
+    withheld, stated_rate, is_usable = 0, dollars_per_unit(rows.currency, on), rows.reason.isna()
     for name, sign in signs.items():
-        # The dollar sign is also Canada's and Australia's, so it yields to a stated currency.
-        own = sign.reindex(rows.index).mask((sign == "USD") & rows.currency.notna())
-        converted = rows[name] * dollars_per_unit(own.fillna(rows.currency), on)
-        withheld += int((rows[name].notna() & converted.isna() & rows.reason.isna()).sum())
-        rows[name] = converted
+        rate = stated_rate
+        if len(sign):
+            # The dollar sign is also Canada's and Australia's, so it yields to a stated currency.
+            own = sign.reindex(rows.index)
+            rate = dollars_per_unit(
+                own.mask((own == "USD") & rows.currency.notna()).fillna(rows.currency), on
+            )
+        withheld += int((rows[name].notna() & rate.isna() & is_usable).sum())
+        rows[name] *= rate
     if withheld:
         summary.notes.append(
             f"{withheld:,} amounts are withheld: their currency is unknown or has no rate that day (currency)"

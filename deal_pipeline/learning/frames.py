@@ -73,12 +73,18 @@ class Levels:
     """A category's common levels. A rare or unseen level has code -1."""
 
     def __init__(self, values: pd.Series, min_rows: int = 10) -> None:
-        counts = values.astype("str").fillna(MISSING).value_counts().sort_index()
+        codes, names = self._distinct(values)
+        counts = pd.Series(np.bincount(codes, minlength=len(names))).groupby(names).sum()
         self.levels = pd.Index(counts[counts >= min_rows].nlargest(MAX_LEVELS).index)
 
+    @staticmethod
+    def _distinct(values: pd.Series) -> tuple[Array, pd.Index]:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        return codes, distinct.astype("str").fillna(MISSING)
+
     def codes(self, values: pd.Series) -> Array:
-        codes: Array = self.levels.get_indexer(values.astype("str").fillna(MISSING))
-        return codes
+        codes, names = self._distinct(values)
+        return np.asarray(self.levels.get_indexer(names)[codes])
 
     def indicators(self, values: pd.Series) -> Array:
         indicators: Array = self.codes(values)[:, None] == np.arange(len(self.levels))

@@ -11,6 +11,8 @@ from deal_pipeline.learning.frames import Array, Encoder, Kinds, Levels, pooled_
 from deal_pipeline.learning.imputers import MIN_FILLED_SHARE
 from deal_pipeline.learning.workers import in_torch_worker
 
+MCA_ROWS = 20_000
+
 
 def _count(size: float, shares: Array) -> int:
     """A size below 1 is the share of variance to keep."""
@@ -33,29 +35,31 @@ class _Mca:
     def __init__(self, frame: pd.DataFrame, size: float) -> None:
         import prince
 
+        frame = frame.iloc[:: len(frame) // MCA_ROWS + 1]
         self.levels = {name: Levels(self._labels(frame[name]), min_rows=1) for name in frame}
-        indicators = self._indicators(frame)
+        indicators = pd.DataFrame(self._indicators(frame)).rename(columns=str)
         rank = max(1, min(indicators.shape[1] - frame.shape[1], len(frame) - 1))
-        self.mca = prince.MCA(n_components=rank, one_hot=False, engine="scipy").fit(indicators)
-        self.shares: Array = np.asarray(self.mca.percentage_of_variance_) / 100
-        self.count = _count(size, self.shares)
+        mca = prince.MCA(n_components=rank, one_hot=False, engine="scipy").fit(indicators)
+        self.shares: Array = np.asarray(mca.percentage_of_variance_) / 100
+        # A row lies at the mean of its levels' places. Keeping those spares storing prince's copy of the rows.
+        places = mca.transform(pd.DataFrame(np.eye(indicators.shape[1]), columns=indicators.columns))
+        self.places: Array = places.to_numpy()[:, : _count(size, self.shares)]
 
     @staticmethod
     def _labels(values: pd.Series) -> pd.Series:
         # prince takes 1 and 1.0 for different levels.
-        return values.astype(float).map({0.0: "no", 1.0: "yes"}) if values.dtype.kind in "fiub" else values
+        return values.astype(float) if values.dtype.kind in "fiub" else values
 
-    def _indicators(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _indicators(self, frame: pd.DataFrame) -> Array:
         # An unseen level counts as the commonest, where prince would give NaN.
         parts = [
             np.eye(len(levels.levels))[levels.codes(self._labels(frame[name])).clip(0)]
             for name, levels in self.levels.items()
         ]
-        return pd.DataFrame(np.hstack(parts)).rename(columns=str)
+        return np.hstack(parts)
 
     def project(self, frame: pd.DataFrame) -> Array:
-        components: Array = self.mca.transform(self._indicators(frame)).to_numpy()
-        return components[:, : self.count]
+        return np.asarray(self._indicators(frame) @ self.places / len(self.levels))
 
 
 class _Autoencoder:

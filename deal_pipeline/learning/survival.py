@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from deal_pipeline.learning.frames import Array, Encoder
 
@@ -28,7 +27,7 @@ def eventual_rate(days: Array, outcome: Array, weight: Array) -> float:
 
 
 class CompetingRisks:
-    """A multinomial logit of each interval's two hazards, with effects that change over time."""
+    """Two logits, with effects that change over time: whether a row ends in an interval, and if so, how."""
 
     def fit(self, X: pd.DataFrame, days: Array, outcome: Array, switched_after: Array, weight: Array) -> Self:
         """`switched_after` is the day on which a row's one time-varying flag turned on, or NaN."""
@@ -38,35 +37,37 @@ class CompetingRisks:
         ended = ~np.isnan(outcome)[:, None]
         # An open row counts only in the intervals that it has lived through.
         rows, intervals = np.nonzero(np.where(ended, days[:, None] > EDGES[:-1], days[:, None] >= EDGES[1:]))
-        ends_here = ended[rows, 0] & (days[rows] <= EDGES[intervals + 1])
-        target = np.where(ends_here, outcome[rows] + 1, 0).astype(int)
+        ends = ended[rows, 0] & (days[rows] <= EDGES[intervals + 1])
         design = self._design(
             self.encoder_.encode(X)[rows], intervals, switched_after[rows] <= EDGES[intervals]
         )
-        model = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-4).fit(
-            design, target, weight[rows] / weight.mean()
+        weight = weight[rows] / weight.mean()
+        self.ends_, self.by_event_ = (
+            LogisticRegression(C=c, solver="newton-cholesky", tol=1e-4) for c in (0.5, 0.05)
         )
-        self.coef_, self.intercept_ = model.coef_, model.intercept_
+        self.ends_.fit(design, ends, weight)
+        self.by_event_.fit(design[ends], outcome[rows[ends]], weight[ends])
         return self
 
     @staticmethod
     def _design(encoded: Array, intervals: Array, switched: Array) -> Array:
         time = np.log(EDGES[intervals + 1] / 100)[:, None]
         # Scaled up, so that the penalty leaves the baseline hazard nearly free.
-        baseline = 5 * np.eye(len(EDGES) - 1)[intervals]
-        return np.hstack([baseline, encoded, encoded * time, 2 * switched[:, None]])
+        baseline = 10 * np.eye(len(EDGES) - 1)[intervals]
+        return np.hstack([baseline, encoded, encoded * time, 5 * switched[:, None]])
 
     def outlook(self, X: pd.DataFrame, days: Array, switched: Array) -> pd.DataFrame:
         """For rows open after `days`: the event's `chance`, and the day of the other end at three quantiles."""
         encoded, count = self.encoder_.encode(X), len(EDGES) - 1
         rows, intervals = np.divmod(np.arange(len(X) * count), count)
-        scores = self._design(encoded[rows], intervals, switched[rows]) @ self.coef_.T + self.intercept_
-        stays, other, event = softmax(scores, axis=1).T.reshape(3, len(X), count)
+        design = self._design(encoded[rows], intervals, switched[rows])
+        stays = self.ends_.predict_proba(design)[:, 0].reshape(len(X), count)
+        event = self.by_event_.predict_proba(design)[:, 1].reshape(len(X), count)
         days = np.minimum(days, HORIZON - 1)
         starts = np.maximum(EDGES[:-1], days[:, None])
         stays_rest = stays ** ((EDGES[1:] - starts).clip(0) / np.diff(EDGES))
         ends = np.cumprod(stays_rest, axis=1) / stays_rest * (1 - stays_rest)
-        by_event, by_other = ends * event / (event + other), ends * other / (event + other)
+        by_event, by_other = ends * event, ends * (1 - event)
         outlook = {"chance": by_event.sum(axis=1) / ends.sum(axis=1)}
         shares = by_other / by_other.sum(axis=1, keepdims=True)
         for name, quantile in (("early", 0.1), ("median", 0.5), ("late", 0.9)):

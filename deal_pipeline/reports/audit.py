@@ -58,7 +58,7 @@ def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
         True: "Depends on the outcome, so features from this link may leak",
         False: "No more than chance",
     }
-    return verdicts.assign(verdict=verdicts.differs.map(words))
+    return verdicts.assign(verdict=verdicts.differs.astype(bool).map(words))
 
 
 def audit_page(

@@ -18,7 +18,7 @@ from deal_pipeline.warehouse.files import bytes_digest
 from deal_pipeline.warehouse.store import Store
 
 PLOTTED_ROWS = 800
-MOVERS = 10
+MOVERS = 5
 
 
 @dataclass(frozen=True)
@@ -166,4 +166,4 @@ def _industries(rows: pd.DataFrame) -> Listing:
             Shown("top", "Likeliest", "words"),
         ),
     ]
-    return Listing(rolled.sort_values("mean", ascending=False).reset_index(), columns, page_rows=12)
+    return Listing(rolled.sort_values("mean", ascending=False).reset_index(), columns, page_rows=6)

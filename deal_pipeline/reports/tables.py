@@ -61,7 +61,7 @@ class Listing:
     columns: list[Shown]
     # Each row's link, which goes on the column named `name`.
     links: pd.Series | None = None
-    page_rows: int = 25
+    page_rows: int = 15
     empty: str = "None."
 
     @property

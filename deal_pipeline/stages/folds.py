@@ -91,7 +91,7 @@ def _too_thin(labelled: pd.DataFrame, event: str) -> str | None:
     if len(labelled) >= MIN_ROWS and min(events, len(labelled) - events) >= MIN_OF_EACH:
         return None
     return (
-        f"{len(labelled):,} outcomes were known by the cut-off, {events:,} of them with the {event}; "
+        f"{len(labelled):,} outcomes were known by the cut-off, {events:,} of them with {event}; "
         f"a forecast needs {MIN_ROWS}, with {MIN_OF_EACH} of each kind"
     )
 

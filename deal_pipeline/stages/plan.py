@@ -84,7 +84,7 @@ class Plan:
     def skipped(self) -> str | None:
         if absent := self.absent_tables():
             return f"there is no file in {' or '.join(f'raw/{name}/' for name in absent)}"
-        return None if self.years else f"raw/{self.study.requires[0]}/ has no row that it asks about"
+        return None if self.years else f"raw/{self.study.requires[0]}/ has no row for this study"
 
     @property
     def years(self) -> list[int]:

@@ -120,7 +120,7 @@ def in_lines(scored: pd.DataFrame) -> list[str]:
         if row.note:
             lines.append(f"{who}: no {row.study} forecast: {row.note}".replace("  ", " "))
             continue
-        chance = f"{row.probability:.1%} chance of the {STUDIES[row.study].event}, in the {row.band} band"
+        chance = f"{row.probability:.1%} chance of {STUDIES[row.study].event}, in the {row.band} band"
         lines.append(
             f"{who}: {chance}{' (model of simulated data)' * row.is_simulated}; {row.missing_pct:.0f}% of inputs missing"
         )

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from deal_pipeline.evaluation import backtest as backtests
 from deal_pipeline.evaluation.arbitrage import quotes, spreads
 from deal_pipeline.evaluation.outlook import Pace, check_outlooks
+from deal_pipeline.evaluation.reasons import LOWERS, RAISES
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.findings import forecast_folds, publish, screen, study_stage
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts
@@ -17,6 +19,8 @@ from deal_pipeline.warehouse import record
 from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
 
 SHEET = "deal_sheet"
+# A move of the log-odds since the first forecast that is worth a reason of its own.
+NOTABLE_SHIFT = 0.4
 CLOSE_DATES = {"expected_close_on": "median", "close_from": "early", "close_by": "late"}
 
 
@@ -56,7 +60,17 @@ def _outlooks(plan: Plan, pending: pd.DataFrame, pace: Pace | None) -> pd.DataFr
     dates = {
         name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()
     }
-    return rows.assign(first_probability=rows.probability, probability=outlook.chance, **dates)
+    shift = logit(outlook.chance) - logit(rows.probability)
+    since = (rows.rival_on <= plan.data_end).map(
+        {True: " A later bid has come; ", False: " Time open so far; "}
+    )
+    news = (pd.Series(np.where(shift > 0, RAISES, LOWERS), rows.index) + since).where(
+        shift.abs() > NOTABLE_SHIFT, ""
+    )
+    reasons = (news.astype("str") + rows.reasons).str.removesuffix("; ")
+    return rows.assign(
+        first_probability=rows.probability, probability=outlook.chance, reasons=reasons, **dates
+    )
 
 
 def _why_blank(plan: Plan, sheet: pd.DataFrame, has_pace: bool) -> pd.Series:

@@ -17,7 +17,7 @@ def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings)
 STUDY = Study(
     name="activism",
     question="Will an activist come for this company within 12 months?",
-    event="campaign",
+    event="a campaign",
     requires=("companies", "campaigns"),
     candidates=candidates,
     catalogue=COMPANY_FEATURES,

@@ -36,7 +36,7 @@ def candidates(deals: pd.DataFrame, market: Market, settings: StudySettings) -> 
 STUDY = Study(
     name="rumour",
     question="Will this rumour become an announced deal within 12 months?",
-    event="announcement",
+    event="an announcement",
     requires=("deals",),
     candidates=candidates,
     catalogue=CATALOGUE,

@@ -17,7 +17,7 @@ def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings)
 STUDY = Study(
     name="takeover",
     question="Will a bidder come for this company within 12 months?",
-    event="bid",
+    event="a bid",
     requires=("companies", "deals"),
     candidates=candidates,
     catalogue=COMPANY_FEATURES,

@@ -57,7 +57,7 @@ function describe(data, row) {
   return [
     element("h1", {}, fact("name")),
     element("p", { className: "muted" }, facts.filter(Boolean).join(" · ")),
-    element("p", {}, element("b", { className: "headline" }, FORMATS.share(fact("probability"))), ` chance of the ${EVENT} `, FORMATS.band(fact("band"))),
+    element("p", {}, element("b", { className: "headline" }, FORMATS.share(fact("probability"))), ` chance of ${EVENT} `, FORMATS.band(fact("band"))),
     element("h2", {}, "From a typical case to this one"),
     element("p", { className: "muted" }, "A SHAP waterfall. Each push is in log-odds: red raises the chance and blue lowers it. Peers are the same industry in the same year."),
     waterfall(data, row),
