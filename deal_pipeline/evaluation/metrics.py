@@ -86,7 +86,13 @@ def measure(truth: Array, score: Array, threshold: Array | float, weights: Array
 
 def with_intervals(draws: pd.DataFrame) -> dict[str, float]:
     """Each metric, and the ends of its 95% interval."""
-    low, high = draws.iloc[1:].quantile([0.025, 0.975]).to_dict("records")
+    low, high = (
+        draws.iloc[1:]
+        .dropna(axis=1, how="all")
+        .quantile([0.025, 0.975])
+        .reindex(columns=draws.columns)
+        .to_dict("records")
+    )
     return {
         f"{name}{suffix}": float(values[name])
         for name in draws

@@ -1,11 +1,13 @@
 """A file's cells, before any meaning is given to them."""
 
 import csv
+import fnmatch
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +106,7 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
         while block := list(islice(reader, 20_000)):
             rows, columns = rows + len(block), max(columns, *map(len, block))
             _refuse_shape(rows, columns)
-            blocks.append(pd.DataFrame(block, dtype="str"))
+            blocks.append(pd.DataFrame(dict(enumerate(zip_longest(*block))), range(len(block)), dtype="str"))
     except csv.Error as error:
         raise PipelineError(f"near line {reader.line_num}: {error}. Check the quotation marks") from error
     cells = pd.concat(blocks, ignore_index=True)
@@ -115,12 +117,25 @@ def _workbook_sheets(path: Path) -> list[Sheet]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        _refuse_past(unpacked // 10**6, MAX_UNPACKED_WORKBOOK_MB, "MB when unpacked")
+            _refuse_past(unpacked // 10**6, MAX_UNPACKED_WORKBOOK_MB, "MB when unpacked")
+            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+                _refuse_shape(*_extent(archive.read(name)), MAX_WORKBOOK_CELLS)
     with CalamineWorkbook.from_path(path) as workbook:
         return [
             Sheet(name, _workbook_cells(workbook.get_sheet_by_name(name, load_merged_cells=False)))
             for name in workbook.sheet_names
         ]
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """Rows and columns up to the last filled cell. The reader reserves memory for all, however few are filled."""
+    rows, letters = b"0", {b"A"}
+    for cell in re.finditer(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', sheet):
+        rows = cell[2]
+        letters.add(cell[1])
+    return int(rows), max(
+        sum((letter - 64) * 26**place for place, letter in enumerate(each[::-1])) for each in letters
+    )
 
 
 def _workbook_cells(sheet: Any) -> pd.DataFrame:

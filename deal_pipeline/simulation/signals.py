@@ -50,7 +50,7 @@ def prices(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
         columns=["target_name", "target_sic", "target_industry", "bidder_name", "bidder_industry"]
     )
     days = _daily(used, start, deals.resolved_on.fillna(deals.first_news) + after)
-    days = days[days.day.dt.dayofweek < 5]
+    days = days[days.day.dt.day_of_week < 5]
     walk = pd.Series(random.normal(0, 0.008, len(days)), days.index).groupby(days.deal_id).cumsum()
     alone = days.unaffected * np.exp(
         walk - walk.where(days.day < days.first_news).groupby(days.deal_id).transform("last").fillna(0)

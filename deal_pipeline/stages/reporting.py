@@ -103,7 +103,11 @@ def experiment_report(plan: Plan) -> Entry:
 
 
 def clear(plan: Plan) -> None:
-    plan.build.store.remove(plan.asset())
+    store = plan.build.store
+    for stage in (store.root / plan.asset()).glob("*"):
+        # The examples are what shows that the tables hold no row for it.
+        if stage.name != "examples" or plan.absent_tables():
+            store.remove(plan.asset(stage.name))
     reports = plan.build.home / "reports"
     for path in (
         *reports.glob(f"details/{plan.name}-*"),

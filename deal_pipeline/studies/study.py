@@ -40,7 +40,9 @@ class Candidates:
         frame = pd.DataFrame(about).reindex(columns=ABOUT)
         frame = frame.assign(year=frame.as_of.dt.year, known_on=frame.known_on.where(frame.outcome.notna()))
         features = features.drop(columns=ABOUT, errors="ignore")
-        features = features.astype(dict.fromkeys(features.select_dtypes("number"), np.float32))
+        numbers = features.select_dtypes("number")
+        singles = pd.DataFrame(numbers.to_numpy(np.float32), numbers.index, numbers.columns)
+        features = pd.concat([features.drop(columns=numbers.columns), singles], axis=1)
         return cls(pd.concat([frame.astype({"rival_on": "datetime64[us]"}), features], axis=1), left_out)
 
     @property

@@ -85,7 +85,7 @@ class Store:
         return self._verified[asset, slot]
 
     def write(
-        self, asset: str, slot: Slot, key: str, parts: Mapping[str, pd.DataFrame], **facts: Any
+        self, asset: str, slot: Slot, key: str, parts: Mapping[str, pd.DataFrame], /, **facts: Any
     ) -> Entry:
         files: dict[str, str] = {}
         for part, frame in parts.items():

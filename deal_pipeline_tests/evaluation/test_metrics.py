@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from imblearn.metrics import geometric_mean_score
+from sklearn import metrics as library
+
+from deal_pipeline.evaluation.metrics import leaderboard, measure, resamples, with_intervals
+from deal_pipeline.evaluation.track_record import track_record
+
+
+def scored(rows, seed=0):
+    random = np.random.default_rng(seed)
+    score = random.random(rows).round(2)
+    return (random.random(rows) < score).astype(int), score
+
+
+@given(st.integers(0, 1000), st.integers(0, 5))
+def test_each_draw_gives_scikit_learn_s_weighted_metrics(seed, draw):
+    (truth, score), weights = scored(120, seed), resamples(120, seed)
+    of_scores = {
+        "roc_auc": library.roc_auc_score,
+        "pr_auc": library.average_precision_score,
+        "brier": library.brier_score_loss,
+    }
+    of_flags = {
+        "precision": library.precision_score,
+        "recall": library.recall_score,
+        "f1": library.f1_score,
+        "mcc": library.matthews_corrcoef,
+        "accuracy": library.accuracy_score,
+        "g_mean": geometric_mean_score,
+    }
+    expected = {
+        name: metric(truth, score, sample_weight=weights[:, draw]) for name, metric in of_scores.items()
+    }
+    expected |= {
+        name: metric(truth, score >= 0.5, sample_weight=weights[:, draw]) for name, metric in of_flags.items()
+    }
+    assert measure(truth, score, 0.5, weights).loc[draw, list(expected)].to_dict() == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_lift_is_the_top_hundred_s_hit_rate_over_the_base_rate():
+    truth = np.arange(2000) % 40 == 0
+    truth[:20] = True
+    assert measure(truth, -np.arange(2000.0), 0, resamples(2000)).lift[0] == pytest.approx(
+        (22 / 100) / (69 / 2000)
+    )
+
+
+def test_an_interval_is_as_wide_as_theory_says():
+    truth, score = scored(4000)
+    result = with_intervals(measure(truth, score, 0.5, resamples(4000)))
+    assert result["realised_rate_high"] - result["realised_rate_low"] == pytest.approx(
+        3.92 * np.sqrt(0.25 / 4000), rel=0.15
+    )
+
+
+def test_a_leaderboard_tells_noise_from_a_real_gap():
+    (truth, score), noise = scored(1000), np.random.default_rng(1).normal(size=1000)
+    scores = pd.DataFrame({"blind": noise, "good": score, "twin": score + noise / 100})
+    board = leaderboard(truth, scores, dict.fromkeys(scores, 0.5), "roc_auc")
+    assert board.set_index("recipe").within_noise.to_dict() == {"good": True, "twin": True, "blind": False}
+
+
+def test_a_year_s_threshold_comes_from_earlier_years():
+    truth, score = scored(600)
+    year = np.repeat([2020, 2021], 300)
+    rows = pd.DataFrame(
+        {"year": year, "outcome": truth.astype(float), "known_on": pd.to_datetime(year.astype(str))}
+    )
+    record = track_record(
+        rows, pd.DataFrame({"a": score}), lambda year: pd.Timestamp(year, 1, 1), True
+    ).dropna(subset="year")
+    assert record.recall.isna().tolist() == [True, False]

@@ -1,0 +1,84 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deal_pipeline_tests.ingest.reading import read, saved
+
+HEADER = "deal_id,target_name,status,announced_on,resolved_on,value_musd,currency\n"
+
+
+def test_a_pending_deal_takes_the_resolved_status_whatever_the_order(tmp_path):
+    old = saved(tmp_path, HEADER + "1,Alpha,pending,2020-01-31,,100,USD\n", "old.csv")
+    new = saved(tmp_path, HEADER + "1,Alpha,failed,2020-01-31,2020-05-01,120,USD\n", "new.csv")
+    for files in ((old, new), (new, old)):
+        merged, _ = read(*files)
+        assert merged.kept[["status", "value_musd"]].to_numpy().tolist() == [["failed", 100]]
+        assert merged.conflicts[["file", "column", "value"]].to_numpy().tolist() == [
+            ["new.csv", "value_musd", "120.0"]
+        ]
+
+
+def test_files_that_disagree_on_the_outcome_leave_it_unknown(tmp_path):
+    files = [
+        saved(tmp_path, f"{HEADER}1,Alpha,{status},2020-01-31,2020-05-01,,\n", f"{status}.csv")
+        for status in ("failed", "completed")
+    ]
+    merged, _ = read(*files)
+    assert merged.kept.status.tolist() == ["unknown"] and set(merged.conflicts.column) == {"status"}
+
+
+def test_a_made_id_does_not_depend_on_the_other_rows(tmp_path):
+    header, alpha = "target_name,bidder_name,status,announced_on\n", "Alpha,Beta,pending,2020-01-31\n"
+    alone = read(saved(tmp_path, header + alpha))[0].kept
+    among = read(
+        saved(tmp_path, header + "Gamma,Beta,pending,2019-01-31\n" + alpha.replace("pending", "failed"))
+    )[0].kept
+    assert alone.deal_id[0] == among.set_index("target_name").deal_id["Alpha"]
+
+
+def test_without_end_dates_for_one_outcome_all_are_known_a_fixed_time_later(tmp_path):
+    path = saved(tmp_path, HEADER + "1,A,completed,2020-01-01,2020-02-01,,\n2,B,failed,2020-01-01,,,\n")
+    merged, summary = read(path, outcome_known_after_days=366)
+    assert (merged.kept.outcome_known_on == "2021-01-01").all() and "366 days" in summary.notes[0]
+
+
+def test_mixed_currencies_are_converted_or_withheld(tmp_path):
+    rows = [f"{code},A{code},pending,2015-12-18,,100,{code}\n" for code in ("EUR", "USD", "XYZ")]
+    merged, summary = read(saved(tmp_path, HEADER + "".join(rows)))
+    assert merged.kept.value_musd.fillna(-1).tolist() == pytest.approx([108.36, 100, -1])
+    assert "1 amounts are withheld" in summary.notes[0]
+
+
+def test_rows_outside_the_years_are_reported(tmp_path):
+    merged, _ = read(
+        saved(
+            tmp_path,
+            HEADER + "1,A,pending,1985-01-31,,,\n2,B,pending,2190-01-31,,,\n3,C,pending,2020-01-31,,,\n",
+        )
+    )
+    assert merged.rejected.reason.tolist() == ["dated before first_year, 1990", "dated after the as-of date"]
+
+
+ROW = st.tuples(
+    st.sampled_from(["1", "2", "3", ""]),
+    st.sampled_from(["Alpha", "Beta", ""]),
+    st.sampled_from(["pending", "failed", "completed", "rumoured", "what"]),
+    st.sampled_from(["2020-01-31", "2021-02-15", "1970-01-01", "", "never"]),
+    st.sampled_from(["2021-06-30", "2019-01-01", ""]),
+    st.sampled_from(["5", "x", ""]),
+    st.just("USD"),
+)
+
+
+@given(st.lists(st.lists(ROW, min_size=1, max_size=5), min_size=1, max_size=2))
+def test_every_row_is_kept_rejected_or_merged(tmp_path_factory, files):
+    folder = tmp_path_factory.mktemp("files")
+    paths = [
+        saved(folder, HEADER + "\n".join(map(",".join, rows)), f"{number}.csv")
+        for number, rows in enumerate(files)
+    ]
+    merged, _ = read(*paths)
+    assert len(merged.kept) + len(merged.rejected) + len(merged.merged) == sum(map(len, files))
+    assert merged.kept.deal_id.is_unique
+    assert not pd.concat([merged.rejected, merged.merged]).duplicated(["file", "row_number"]).any()

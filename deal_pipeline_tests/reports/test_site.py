@@ -1,0 +1,85 @@
+"""The report in a real browser, opened from disk."""
+
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from deal_pipeline.api import sql
+from deal_pipeline.reports.pages import TITLES
+from deal_pipeline_tests.browser import open_page
+from deal_pipeline_tests.homes import build_all, home_of, made_up_deals
+
+
+@pytest.fixture
+def page():
+    with open_page() as page:
+        yield page
+        assert (page.errors, page.outside) == ([], [])
+
+
+def visit(page, home, name):
+    page.goto((home / "reports" / f"{name}.html").as_uri())
+
+
+def test_every_page_opens_and_says_that_it_is_simulated(page, built_home):
+    visit(page, built_home, "index")
+    for title in TITLES.values():
+        page.locator("nav").get_by_text(title).click()
+        expect(page.get_by_text("Every name and figure here is simulated")).to_be_visible()
+        expect(page.locator("tbody tr").first).to_be_visible()
+        assert page.evaluate(
+            "Promise.all([...document.images].map(image => image.decode())).then(() => true)"
+        )
+
+
+def test_search_sort_and_open_a_company(page, built_home):
+    last = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY probability").iloc[
+        0
+    ]
+    visit(page, built_home, "activism")
+    rows = page.locator("#list tbody tr")
+    for _ in range(2):
+        page.locator("#list").get_by_role("button", name="Chance").click()
+    expect(rows.first).to_contain_text(last["name"])
+    page.locator("#list").get_by_label("Search").fill(f"{last.id.lower()} {last['name']}")
+    expect(rows).to_have_count(1)
+    rows.get_by_role("link").click()
+    expect(page.locator("#detail h1")).to_have_text(last["name"])
+    expect(page.locator("#detail tr", has_text="All other inputs")).to_contain_text(f"{last.probability:.1%}")
+    expect(page.locator("#detail")).to_contain_text("Peer median")
+    page.get_by_text("Back to the list").click()
+    expect(rows).to_have_count(1)
+
+
+@pytest.mark.parametrize("name", ["<script>alert(1)</script>", "=SUM(A1)"])
+def test_a_name_stays_text_in_pages(name, page, built_home):
+    visit(page, built_home, "index")
+    page.get_by_label("Search").fill(name)
+    page.locator("#search").get_by_role("link", name=name).click()
+    expect(page.locator("#detail h1")).to_have_text(name)
+
+
+def test_the_workbook_has_real_cells_and_no_formula(built_home):
+    book = openpyxl.load_workbook(built_home / "reports/forecasts.xlsx")
+    header, *rows = book["Simulated deal sheet"].values
+    deal = next(dict(zip(header, row, strict=True)) for row in rows if row[0] == "=SUM(A1)")
+    assert (deal["Announced"], deal["Days open"]) == (datetime(2024, 6, 2), 28) and 0 < deal["Fails"] < 1
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+    assert "\n'=SUM(A1)," in (built_home / "reports/deal_sheet.csv").read_text(encoding="utf-8")
+
+
+def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
+    home = home_of(tmp_path, deals=made_up_deals())
+    build_all(home, date(2020, 6, 30))
+    first = sql(home, "FROM deal_sheet").set_index("deal_id").failure_probability
+    build_all(home, date(2020, 7, 31))
+    sheet = sql(home, "FROM deal_sheet").set_index("deal_id")
+    assert sheet.change.dropna().to_dict() == pytest.approx(
+        (sheet.failure_probability - first).dropna().to_dict()
+    )
+    ended = len(set(first.index) - set(sheet.index))
+    visit(page, home, "record")
+    expect(page.locator("#summary tr", has_text="deal_sheet").locator("td").nth(2)).to_have_text(str(ended))
+    assert ended > 5
