@@ -10,7 +10,7 @@ from deal_pipeline.settings import load_settings
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.scoring import score_file
 from deal_pipeline.warehouse.files import existing_home
-from deal_pipeline.warehouse.views import query
+from deal_pipeline.warehouse.views import opened_for
 
 
 def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None = None) -> pd.DataFrame:
@@ -29,5 +29,5 @@ def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None =
 
 def sql(home: str | Path, text: str) -> pd.DataFrame:
     """The result of a DuckDB query on the home's views."""
-    with query(existing_home(Path(home)), text) as result:
-        return result.df() if result is not None else pd.DataFrame()
+    with opened_for(existing_home(Path(home)), text) as connection:
+        return connection.execute(text).df()

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the others start fast."""
 
+import io
 import re
 import shlex
 import sys
@@ -192,10 +193,11 @@ def sql(home: Path, query: str, output: str | None) -> None:
     from deal_pipeline.warehouse import views
     from deal_pipeline.warehouse.export import print_csv
 
-    with views.query(home, query) as result:
-        if result is not None and output:
-            print_csv(result.columns, views.rows_of(result), output == "spreadsheet")
-        elif result is not None:
+    with views.opened_for(home, query) as connection:
+        if output:
+            header = [column[0] for column in connection.execute(query).description]
+            print_csv(header, views.rows_of(connection), output == "spreadsheet")
+        elif (result := connection.sql(query)) is not None:
             result.show(max_rows=200, max_width=None if sys.stdout.isatty() else 10_000)
 
 
@@ -210,6 +212,8 @@ def ui(home: Path, port: int) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         commands()
     except PipelineError as error:

@@ -1,12 +1,13 @@
 """A page in Chromium that remembers errors, and any request that leaves this machine."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-LOCAL = ("file:", "data:", "blob:", "http://127.0.0.1:")
+OUTSIDE = re.compile(r"^(?!file:|data:|blob:|http://127\.0\.0\.1:)")
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def open_page():
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("dialog", lambda dialog: (page.errors.append("a script ran"), dialog.dismiss()))
         page.route(
-            lambda url: not url.startswith(LOCAL),
+            OUTSIDE,
             lambda route: (page.outside.append(route.request.url), route.abort()),
         )
         yield page

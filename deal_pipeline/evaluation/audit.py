@@ -84,7 +84,7 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, gap_
     (old, old_error), (recent, recent_error) = (
         _held_out_auc(bins[rows], truth[rows]) for rows in (is_old, ~is_old)
     )
-    if old >= OLD_AUC and old - recent >= max(FADE_AUC, 3 * np.hypot(old_error, recent_error)):
+    if old >= OLD_AUC and old - recent >= max(FADE_AUC, SURE * np.hypot(old_error, recent_error)):
         return f"its ROC AUC is {old:.2f} in old years and {recent:.2f} in recent ones"
     return None
 

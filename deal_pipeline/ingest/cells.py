@@ -96,8 +96,13 @@ class NumberCells:
         self._stored = cells[stored].to_numpy(float, na_value=np.nan)
         self._text = bare = _trimmed(cells[self._is_text])
         is_decorated = _true(pc.match_substring_regex(bare, "[^0-9.,eE+-]|-$")).any()
-        for pattern, replacement in _UNDECORATED if is_decorated else ():
-            bare = pc.replace_substring_regex(bare, pattern, replacement)
+        if is_decorated:
+            # Only for full-width digits: elsewhere this would make a digit of a footnote's mark.
+            bare = pc.if_else(
+                pc.match_substring_regex(bare, "[\uff10-\uff19]"), pc.utf8_normalize(bare, "NFKC"), bare
+            )
+            for pattern, replacement in _UNDECORATED:
+                bare = pc.replace_substring_regex(bare, pattern, replacement)
         self._bare = bare
         self._fits = {
             mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()

@@ -108,6 +108,11 @@ class ColumnReader:
             return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
         # Workbooks and spreadsheet-safe CSV wrap text that would otherwise run as a formula.
         text = text.str.replace(r"""^="(.*)"$|^'([=+\-@].*)$""", r"\1\2", regex=True)
+        if column.name.endswith("ticker"):
+            text = text.str.upper()
+        if column.name.endswith("_sic"):
+            # A spreadsheet takes the code for a number, and writes 6022 as 6,022 or 6022.0.
+            text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
         return text.str.zfill(source.pad) if source.pad else text
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:

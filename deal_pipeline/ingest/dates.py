@@ -41,7 +41,7 @@ class DateCells:
     def __init__(self, cells: pd.Series) -> None:
         self._index = cells.index
         self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        self._text = as_text(pd.Series(distinct))
+        self._text = as_text(pd.Series(distinct)).str.normalize("NFKC")
         serials = self._text.where(self._text.str.fullmatch(r"[1-7]\d{4}([.,]\d+)?")).str[:5].astype(float)
         clear = (_EXCEL_EPOCH + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
         for pattern in (_YEAR_FIRST, _COMPACT, *_NAMED):

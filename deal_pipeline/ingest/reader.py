@@ -123,7 +123,7 @@ def _typed_rows(
         faults = {"the row has more cells than the header": spills & (spills.mean() < 0.5)} | faults
     if table.name == "deals":
         if not table["status"].required:
-            is_rumour = (rows.status == "rumoured") | rows.announced_on.isna()
+            is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
             rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
         rows, notes = deals.settle_dates(rows, known_after_days)
         summary.notes += notes

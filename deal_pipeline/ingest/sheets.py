@@ -87,7 +87,11 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
 
     data = path.read_bytes()
     _refuse_past(data.count(b"\n"), MAX_ROWS, "rows")
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1).best()
+    matches = from_bytes(data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1)
+    # Bytes are hardly ever valid UTF-8 by chance, but the library can rank another reading higher.
+    match = max(
+        matches, key=lambda each: "utf_8" in each.could_be_from_charset and b"\0" not in data, default=None
+    )
     if match is None:
         raise PipelineError(
             f"it is not {encoding or 'UTF-8, UTF-16, Windows or Chinese'} text. Set `encoding`"
@@ -95,6 +99,8 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
     text = str(match).removeprefix("\ufeff")
     if not text.strip():
         raise PipelineError("it is empty. Export it again, or remove it")
+    if "\0" in text:
+        raise PipelineError("it holds NUL bytes, so it is damaged or not fully copied. Export it again")
     sample = "\n".join(text[:30_000].splitlines()[:HEADER_SEARCH_ROWS])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     delimiter = (dialect and dialect.delimiter) or ","

@@ -36,7 +36,7 @@ def _features(catalogue: Catalogue) -> list[dg.TableColumn]:
 
 def of_table(table: Table, source: str | None = None) -> dict[str, Any]:
     columns = [
-        dg.TableColumn(each.name, each.kind, f"{each.description}. Known at: {each.known}")
+        dg.TableColumn(each.name, each.kind.value, f"{each.description}. Known at: {each.known}")
         for each in table.columns
     ]
     return _described(columns, {name: [(source, name)] for name in table.names} if source else {})

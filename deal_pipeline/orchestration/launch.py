@@ -43,7 +43,6 @@ def _launcher(build: Build, name: str, experiments: list[str]) -> Iterator[Launc
     job = definitions(build.home, experiments).resolve_job_def(name)
     config = {
         "resources": {"home": {"config": {"path": str(build.home), "as_of": str(build.as_of.date())}}},
-        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with open_instance(build.home) as instance:
         unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]

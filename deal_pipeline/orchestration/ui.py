@@ -20,6 +20,7 @@ from deal_pipeline.orchestration.history import open_instance
 from deal_pipeline.warehouse.files import write_whole
 
 HOST = "127.0.0.1"
+DAEMON = "-m dagster._daemon run --log-level warning --code-server-log-level error"
 WORKSPACE = b"load_from:\n  - python_module:\n      module_name: deal_pipeline.definitions\n      location_name: deal_pipeline\n"
 
 
@@ -36,16 +37,16 @@ def serve(home: Path, port: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         open_instance(home) as instance,
-        WorkspaceProcessContext(instance, WorkspaceFileTarget([str(workspace)])) as context,
+        WorkspaceProcessContext(
+            instance, WorkspaceFileTarget([str(workspace)]), code_server_log_level="WARNING"
+        ) as context,
     ):
         app = create_app_from_workspace_process_context(context)
         app.routes.insert(
             0, Mount("/reports", StaticFiles(directory=home / "reports", html=True, check_dir=False))
         )
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-        daemon = subprocess.Popen(
-            [sys.executable, "-m", "dagster._daemon", "run", "-w", workspace, "--log-level", "warning"]
-        )
+        daemon = subprocess.Popen([sys.executable, *DAEMON.split(), "--workspace", workspace])
         try:
             print(
                 f"Dagster is at http://{HOST}:{port}, and the report at http://{HOST}:{port}/reports/. Ctrl-C stops it.",

@@ -95,18 +95,18 @@ def _stored(connection: duckdb.DuckDBPyConnection, files: list[Path]) -> str:
 
 
 @contextmanager
-def query(home: Path, text: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
-    """Only the views that the text names are opened; all of them if it names none."""
+def opened_for(home: Path, text: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Only the views that the query names are opened; all of them if it names none."""
     words = set(re.findall(r"\w+", text.lower()))
     try:
         with connect(home, [name for name in VIEWS if name in words] or list(VIEWS)) as connection:
-            yield connection.sql(text)
+            yield connection
     except duckdb.CatalogException as error:
         raise PipelineError(f"{str(error).splitlines()[0]} The views are: {', '.join(VIEWS)}") from error
     except duckdb.Error as error:
         raise PipelineError(str(error)) from error
 
 
-def rows_of(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
+def rows_of(result: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
     while rows := result.fetchmany(10_000):
         yield from rows

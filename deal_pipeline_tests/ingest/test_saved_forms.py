@@ -26,6 +26,10 @@ FORMS = {
     "a label row": HEADER + "编号,标的,代码,状态,公告日,完成日,金额,溢价\n" + BODY,
     "blank rows and a footer": HEADER + ",,,,,,,\n" + BODY + "\nSource: a vendor\n",
     "dressed numbers": CLEAN.replace("1234.5,25", '"1,234.50",25%').replace("-3.5", "(3.5%)"),
+    "full-width digits": CLEAN.replace("1234.5", "\uff11\uff12\uff13\uff14.\uff15").replace(
+        "2021", "\uff12\uff10\uff12\uff11"
+    ),
+    "a real minus sign and a small ticker": CLEAN.replace("-3.5", "\u22123.5").replace("TRUE", "true"),
     "day first": CLEAN.replace("2020-01-31", "31/01/2020").replace("2020-03-02", "02/03/2020"),
     "month first": CLEAN.replace("2020-01-31", "01/31/2020").replace("2020-03-02", "03/02/2020"),
     "names and serials": CLEAN.replace("2020-01-31", "31-Jan-2020").replace("2020-03-02", "43892"),
@@ -54,6 +58,16 @@ def test_ordinary_variations(form, clean, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(encoding, clean, tmp_path):
     pd.testing.assert_frame_equal(read(saved(tmp_path, CLEAN, encoding=encoding))[0].kept, clean)
+
+
+@pytest.mark.parametrize("name", ["Duë Féné-Façnödö", "\u2212", "É"])
+def test_utf_8_is_never_taken_for_another_encoding(name, tmp_path):
+    assert (
+        read(saved(tmp_path, f"target_name,status,announced_on\nA{name},pending,2020-01-31\n"))[
+            0
+        ].kept.target_name[0]
+        == f"A{name}"
+    )
 
 
 def test_csmar_in_a_chinese_encoding(tmp_path):
@@ -101,6 +115,13 @@ def test_an_unknown_status_is_reported_and_never_guessed(tmp_path):
     assert read(path, statuses={"lapsed": "failed"})[0].kept.status[1] == "failed"
 
 
+def test_an_industry_code_that_was_taken_for_a_number(tmp_path):
+    rows = "".join(f'A{code},pending,2020-01-31,"{code}"\n' for code in ("6022", "6,022", "6022.0"))
+    assert set(
+        read(saved(tmp_path, "target_name,status,announced_on,target_sic\n" + rows))[0].kept.target_sic
+    ) == {"6022"}
+
+
 def test_a_bad_optional_cell_is_missing_and_counted(tmp_path):
     merged, summary = read(saved(tmp_path, CLEAN.replace("1234.5", "lots")))
     assert (len(merged.kept), summary.bad_cells) == (3, {"value_musd": 1})
@@ -112,6 +133,7 @@ def test_a_bad_optional_cell_is_missing_and_counted(tmp_path):
         (CLEAN.replace("status", "stage"), "no column gives status"),
         (HEADER + "1,A,,pending,soon,,,\n" * 20 + BODY, "20 of 23 rows are bad"),
         ("", "empty"),
+        (CLEAN + "\0" * 8, "not fully copied"),
     ],
 )
 def test_an_unusable_file_names_the_cause(text, cause, tmp_path):

@@ -38,38 +38,46 @@ def test_materialise_a_year_backfill_a_range_and_change_a_recipe(ui):
 
     def launch(button):
         before = instance.get_runs_count()
-        page.get_by_role("button", name=button).last.click()
+        page.get_by_role("dialog").get_by_role("button", name=button).click()
         wait_for(lambda: instance.get_runs_count() > before and instance.get_runs(limit=1)[0].is_finished)
         assert instance.get_runs(limit=1)[0].status == dg.DagsterRunStatus.SUCCESS
 
-    def choose(years):
-        page.goto(url + FORECASTS)
+    def choose(years, count, where=FORECASTS):
+        page.goto(url + where)
         page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_role("dialog").get_by_role("textbox").first.fill(years)
+        dialog = page.get_by_role("dialog")
+        expect(dialog.get_by_text("2016", exact=True)).to_be_visible()
+        page.wait_for_load_state("networkidle")
+        dialog.get_by_role("textbox").first.fill(years)
         page.keyboard.press("Enter")
+        expect(dialog.get_by_text(count)).to_be_visible()
 
     def years_forecast():
         return sorted(sql(home, "SELECT DISTINCT year FROM forecasts").year)
 
     page.goto(f"{url}/runs")
     expect(page.get_by_text("refresh").first).to_be_visible()
-    choose("2020")
-    launch("Launch")
+    choose("2020", "1 partition")
+    launch("Launch 1 run")
     assert years_forecast() == [2017, 2020]
-    choose("[2018...2019]")
-    launch("Launch")
+    choose("[2018...2019]", "2 partitions", "/locations/deal_pipeline/asset-groups/completion")
+    launch("Launch backfill")
+    wait_for(lambda: instance.get_backfills()[0].status.value == "COMPLETED_SUCCESS")
     assert years_forecast() == [2017, 2018, 2019, 2020]
 
-    page.goto(f"{url}/locations/deal_pipeline/jobs/refresh/playground")
+    page.goto(url + FORECASTS)
+    expect(menu := page.get_by_role("button", name="Materialize").first).to_be_enabled()
+    menu.locator("xpath=following::button[1]").click()
+    page.get_by_text("Open launchpad").click()
+    page.get_by_placeholder("Partition", exact=True).fill("2020")
+    page.get_by_text("2020", exact=True).last.click()
+    page.wait_for_load_state("networkidle")
     recipe = {"study": "completion", "name": "mine", "model": "lightgbm", "parameters": {"trees": 10}}
-    choose("2020")
-    page.get_by_role("button", name="Edit config").click()
     config = {"resources": {"home": {"config": {"path": str(home), "recipes": [recipe]}}}}
     page.locator(".CodeMirror").last.evaluate(
         "(box, text) => box.CodeMirror.setValue(text)", json.dumps(config)
     )
-    page.get_by_role("button", name="Apply").click()
-    launch("Launch")
+    launch("Materialize")
     assert "mine" in set(sql(home, "SELECT recipe FROM scores WHERE year = 2020").recipe)
 
     page.goto(f"{url}/assets/site")

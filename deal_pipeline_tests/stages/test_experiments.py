@@ -1,3 +1,5 @@
+import shutil
+
 import pandas as pd
 import pytest
 
@@ -33,7 +35,10 @@ def test_the_activist_grid_tests_123_recipes_on_the_same_rows_and_shares_prefixe
 
 @pytest.mark.parametrize("effect", [1.5, 0])
 def test_frameworks_2_and_3_gain_from_sentiment_only_where_it_was_planted(effect, tmp_path):
-    plan = plan_in(simulated_home(tmp_path, Size(100, 1500, 3), sentiment_effect=effect), "deal-networks")
+    simulated_home(tmp_path, Size(100, 1500, 3), sentiment_effect=effect)
+    # By day 31 the simulated spread has priced in much of the sentiment.
+    shutil.rmtree(tmp_path / "raw/prices")
+    plan = plan_in(tmp_path, "deal-networks")
     recipes = {
         name[:11]: recipe.model_copy(update={"tune": None})
         for name, recipe in plan.recipes.items()

@@ -12,6 +12,8 @@ from deal_pipeline.learning.nets.losses import loss_of
 
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "selu": nn.SELU}
 STEPS_PER_EPOCH = 16
+# A new LSTM's states barely vary. Unscaled, the other branch overfits and stops training before they count.
+LSTM_GAIN = 3
 
 
 class Classifier(nn.Module):
@@ -31,7 +33,8 @@ class Classifier(nn.Module):
     def forward(self, flat: Tensor, sequence: Tensor) -> Tensor:
         hidden = self.flat(flat)
         if self.lstm is not None:
-            hidden = torch.cat([hidden, self.lstm(sequence[:, :, None])[0].mean(dim=1)], dim=1)
+            states = self.lstm(sequence[:, :, None])[0]
+            hidden = torch.cat([hidden, LSTM_GAIN * (states.mean(dim=1) + states[:, -1])], dim=1)
         x: Tensor = self.head(hidden)[:, 0]
         # 1 / (1 + n e^-x) is the sigmoid of x - log n.
         return self.majority_sign * (x - self.shift) if self.partial else x

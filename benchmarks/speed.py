@@ -1,0 +1,220 @@
+"""Our time and memory beside a baseline's, on the same rows and cores."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from common import ROOT, WORK, automl, build_of, fresh_copy, print_table
+from sklearn.impute import KNNImputer
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from deal_pipeline.api import sql
+from deal_pipeline.features.percentiles import PAPER_FEATURES
+from deal_pipeline.learning.frames import Scaler
+from deal_pipeline.learning.neighbours import fill_from_neighbours
+from deal_pipeline.simulation.files import write_market
+from deal_pipeline.simulation.market import SIZES
+from deal_pipeline.stages.fitting import recipes
+from deal_pipeline.stages.folds import trainable
+from deal_pipeline.stages.plan import example_rows, features_for, plan_of
+
+PROGRAM = Path(sys.executable).with_name("deal-pipeline")
+GRID_YEAR = 2021
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    gigabytes: float
+
+    def row(self, work: str, **more: str) -> dict:
+        return {
+            "work": work,
+            "wall s": f"{self.wall:.3g}",
+            "CPU s": f"{self.cpu:.3g}",
+            "peak GB": f"{self.gigabytes:.2f}",
+            **more,
+        }
+
+
+def timed(*command: object, **environment: str) -> Cost:
+    """A process with all that it starts."""
+    start, cpu, peak = time.perf_counter(), sum(os.times()[2:4]), 0
+    with psutil.Popen(
+        list(map(str, command)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | environment,
+    ) as process:
+        while True:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+            with suppress(psutil.TimeoutExpired):
+                if process.wait(0.05):
+                    sys.exit(f"failed: {command}")
+                return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - cpu, peak / 1e9)
+
+
+def grid(home: Path) -> None:
+    home = fresh_copy(home, "grid")
+    ours = timed(PROGRAM, "experiment", home, "activist-grid", "--years", GRID_YEAR)
+    plan = plan_of(build_of(home), "activist-grid")
+    (fold,) = trainable(plan, [GRID_YEAR])
+    tested = example_rows(plan).query("year == @GRID_YEAR").dropna(subset="outcome")
+    groups = [
+        [name for name in group if name in fold.facts["columns"]]
+        for group in recipes(plan)["knn / none / logit"].imputer["groups"]
+    ]
+    pd.to_pickle(
+        (
+            fold.features(fold.labelled),
+            fold.labelled.outcome.astype(int),
+            fold.features(tested),
+            tested.outcome,
+            groups,
+        ),
+        home / "rows.pickle",
+    )
+    # One thread, as idle OpenMP threads spin and would add to the baseline's CPU time.
+    theirs = timed(
+        sys.executable,
+        ROOT / "benchmarks/notebook_grid.py",
+        home / "rows.pickle",
+        home / "result.json",
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+    )
+    print_table(
+        [
+            ours.row("activist-grid from raw files, with its page", ratio=f"{theirs.cpu / ours.cpu:.1f}x"),
+            theirs.row("plain library calls, from ready rows"),
+        ]
+    )
+    results = sql(
+        home,
+        "SELECT split_part(recipe, ' / ', 3) AS model, avg(roc_auc) AS ours FROM experiment_results GROUP BY 1",
+    )
+    baseline = (
+        pd.DataFrame(json.loads((home / "result.json").read_text()), columns=["model", "baseline"])
+        .groupby("model")
+        .mean()
+    )
+    print_table(results.join(baseline, on="model").sort_values("model").round(3).to_dict("records"))
+
+
+def knn(home: Path) -> None:
+    plan = plan_of(build_of(fresh_copy(home, "knn")), "activism")
+    values = (
+        features_for(plan, example_rows(plan)[:17_000], PAPER_FEATURES).dropna(axis=1, how="all").to_numpy()
+    )
+    values, results = Scaler(values).scale(values), []
+    with threadpool_limits(1):
+        for impute in (
+            lambda: fill_from_neighbours(values, values, 5),
+            lambda: KNNImputer().fit_transform(values),
+        ):
+            start = time.process_time()
+            results.append((impute(), time.process_time() - start))
+    (ours, our_seconds), (theirs, their_seconds) = results
+    same = (np.abs(ours - theirs) < 1e-4)[np.isnan(values)].mean()
+    print_table(
+        [
+            {
+                "rows x columns": values.shape,
+                "our CPU s": f"{our_seconds:.2f}",
+                "KNNImputer": f"{their_seconds:.1f}",
+                "ratio": f"{their_seconds / our_seconds:.1f}x",
+                "same values": f"{same:.2%}",
+            }
+        ]
+    )
+
+
+def study(home: Path) -> None:
+    home = fresh_copy(home, "study")
+    ours = timed(PROGRAM, "run", home, "--study", "activism")
+    folds = trainable(plan_of(build_of(home), "activism"), range(2019, 2022))
+    peer = [(automl(fold), fold.read("forecasts")) for fold in folds]
+    seconds = sum(result["cpu_seconds"] for result, _ in peer)
+    our_auc = np.mean([roc_auc_score(rows.outcome, rows.probability) for _, rows in peer])
+    their_auc = np.mean([roc_auc_score(rows.outcome, result["scores"]) for result, rows in peer])
+    print_table(
+        [
+            ours.row(
+                "activism from raw files: 6 folds and the report",
+                **{"ROC AUC": f"{our_auc:.3f}", "ratio": f"{seconds / ours.cpu:.1f}x"},
+            ),
+            {
+                "work": "AutoGluon's fits alone: 3 of those folds",
+                "CPU s": f"{seconds:.0f}",
+                "ROC AUC": f"{their_auc:.3f}",
+            },
+        ]
+    )
+
+
+def commands(home: Path) -> None:
+    home = fresh_copy(home, "commands")
+    full, again = (timed(PROGRAM, "run", home) for _ in range(2))
+    rows = [full.row("run"), again.row(f"run with nothing new ({again.wall / full.wall:.1%} of a full run)")]
+    (one := home / "one.csv").write_text(
+        "target_name,bidder_name,status,announced_on,value_musd\nAlpha,Beta,pending,2022-12-20,500\n"
+    )
+    small = {
+        "--help": [],
+        "sql": [home, "SELECT count(*) FROM forecasts"],
+        "inspect": [one, "--table", "deals"],
+        "score": [home, one],
+    }
+    rows += [
+        min((timed(PROGRAM, name, *rest) for _ in range(3)), key=lambda cost: cost.wall).row(name)
+        for name, rest in small.items()
+    ]
+    with (home / "raw/deals/new.csv").open("w") as file:
+        file.write(one.read_text())
+    rows.append(timed(PROGRAM, "run", home).row("run with one new deal"))
+    print_table(
+        rows
+        + [
+            timed(PROGRAM, "experiment", home, name).row(name)
+            for name in ("deal-networks", "partial-sigmoid")
+        ]
+    )
+
+
+def scale(home: Path) -> None:
+    costs = {}
+    for size in ("papers", "ten-times"):
+        shutil.rmtree(WORK / "scale", ignore_errors=True)
+        write_market(WORK / "scale", SIZES[size], date.today())
+        costs[size] = timed(PROGRAM, "run", WORK / "scale")
+    print_table(
+        [
+            cost.row(f"run on the simulated size {size}", ratio=f"{cost.wall / costs['papers'].wall:.1f}x")
+            for size, cost in costs.items()
+        ]
+    )
+
+
+PARTS = {part.__name__: part for part in (grid, knn, study, commands, scale)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", type=Path, help="the US market's home; it is copied, not changed")
+    parser.add_argument("--only", choices=PARTS, action="append", help="one part; may be repeated")
+    options = parser.parse_args()
+    for name in options.only or PARTS:
+        PARTS[name](options.home)
