@@ -1,14 +1,17 @@
 """Boosted trees and a forest. Events are rare and noisy, so the defaults are small, shallow and shrunk."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from deal_pipeline.learning.classifier import BASE, Classifier
 from deal_pipeline.learning.frames import Array, TreeEncoder
+from deal_pipeline.learning.tree_shap import MAX_DEPTH, tree_shap
 
 BINS = 31
+Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
 
 class Booster(Classifier):
@@ -23,7 +26,7 @@ class Booster(Classifier):
         self,
         trees: int = 100,
         learning_rate: float = 0.06,
-        depth: int = 4,
+        depth: Depth = 4,
         l2: float = 20,
         feature_share: float = 0.3,
         seed: int = 0,
@@ -41,14 +44,15 @@ class Booster(Classifier):
     def _train(self, inputs: Any, y: Array, weight: Array) -> Any:
         raise NotImplementedError
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _shap(self, inputs: Any) -> Array:
         import shap
 
-        values = pd.DataFrame(
-            shap.TreeExplainer(self.booster_).shap_values(self._inputs(X), check_additivity=False),
-            columns=self.encoder_.names,
-            dtype=float,
+        return np.asarray(
+            shap.TreeExplainer(self.booster_).shap_values(inputs, check_additivity=False), float
         )
+
+    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+        values = pd.DataFrame(self._shap(self._inputs(X)), columns=self.encoder_.names)
         return values.assign(**{BASE: self.decision_function(X) - values.sum(axis=1)})
 
 
@@ -59,7 +63,7 @@ class LightGbm(Booster):
         self,
         trees: int = 100,
         learning_rate: float = 0.06,
-        depth: int = 4,
+        depth: Depth = 4,
         l2: float = 20,
         feature_share: float = 0.3,
         min_leaf_rows: int = 30,
@@ -102,10 +106,8 @@ class LightGbm(Booster):
     def decision_function(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), raw_score=True, num_threads=1))
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        # The same tree SHAP that the shap package would call, without its seconds of import.
-        values = self.booster_.predict(self._inputs(X), pred_contrib=True, num_threads=1)
-        return pd.DataFrame(values, columns=[*self.encoder_.names, BASE])
+    def _shap(self, inputs: Array) -> Array:
+        return tree_shap(self.booster_, inputs)
 
 
 class Forest(LightGbm):
@@ -116,7 +118,7 @@ class Forest(LightGbm):
     def __init__(
         self,
         trees: int = 100,
-        depth: int = 10,
+        depth: Depth = 10,
         feature_share: float = 0.25,
         min_leaf_rows: int = 20,
         seed: int = 0,
@@ -134,8 +136,8 @@ class Forest(LightGbm):
     def decision_function(self, X: pd.DataFrame) -> Array:
         return np.asarray(super().decision_function(X) / self.booster_.num_trees())
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        return super().contributions(X) / self.booster_.num_trees()
+    def _shap(self, inputs: Array) -> Array:
+        return np.asarray(super()._shap(inputs) / self.booster_.num_trees())
 
 
 class XgBoost(Booster):

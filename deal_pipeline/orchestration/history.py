@@ -70,6 +70,8 @@ def open_instance(home: Path) -> dg.DagsterInstance:
     folder = home / "dagster"
     config = {
         "telemetry": {"enabled": False},
+        # The UI shows the events of each run, so the terminal is spared them.
+        "python_logs": {"python_log_level": "CRITICAL"},
         "nux": {"enabled": False},
         "compute_logs": {
             "module": "dagster._core.storage.noop_compute_log_manager",

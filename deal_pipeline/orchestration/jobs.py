@@ -47,8 +47,6 @@ def definitions(home: Path, experiments: list[str] | None = None) -> dg.Definiti
         schedules=[schedule],
         sensors=[sensor, failure_notice(home)],
         resources={"home": Home(path=str(home))},
-        # The UI shows the log of each run, so the terminal is spared it.
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "CRITICAL"})},
         # Stages share what they have loaded, and fan their fits out themselves.
         executor=dg.in_process_executor,
     )

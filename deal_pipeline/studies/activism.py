@@ -6,8 +6,8 @@ from deal_pipeline.features.companies import COMPANY_FEATURES
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import StudySettings, recipe
-from deal_pipeline.studies.company_study import CURVED_LOGIT, FEATURE_SETS, SMALL_LIGHTGBM, company_candidates
-from deal_pipeline.studies.study import PLAIN_LOGIT, Candidates, Study
+from deal_pipeline.studies.company_study import CURVED_LOGIT, FEATURE_SETS, company_candidates
+from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, Candidates, Study
 
 
 def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
@@ -33,7 +33,8 @@ STUDY = Study(
             blend=False,
         ),
         "ridge-logit": recipe(model=CURVED_LOGIT),
-        "lightgbm": recipe(model=SMALL_LIGHTGBM),
+        "lightgbm": recipe(model=LIGHTGBM),
+        "random-splits": recipe(model=RANDOM_SPLITS),
     },
     base_rate_half_life_years=2,
 )

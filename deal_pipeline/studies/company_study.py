@@ -6,7 +6,7 @@ from deal_pipeline.features.companies import COMPANY_FEATURES, CompanyEvents, co
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.features.ratios import RATIOS
-from deal_pipeline.studies.study import RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates
+from deal_pipeline.studies.study import RIDGE_LOGIT, Candidates
 
 # Vendors restate earnings per share for later splits, so a huge loss per share foretells a reverse split.
 # Buybacks are more often missing for firms that were later bought.
@@ -30,7 +30,6 @@ CURVED = (
     *("market_cap_musd", "institutional_pct", "insider_pct", "volatility_180d_pct", "turnover_pct"),
     *("ceo_tenure_years", "tobins_q", "years_listed", "roic_pct"),
 )
-SMALL_LIGHTGBM = SMOOTH_LIGHTGBM | {"trees": 240, "depth": 4}
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 

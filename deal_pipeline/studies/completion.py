@@ -7,7 +7,7 @@ from deal_pipeline.features.history import NOT_FOR_CONTROL, next_bid_on
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
-from deal_pipeline.studies.study import PLAIN_LOGIT, RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates, Study
+from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RIDGE_LOGIT, Candidates, Study
 
 # Few deals have a bidder with a snapshot, too few to learn from all its accounts.
 BIDDER_SUMMARY = ("bidder_market_cap_musd_in_year", "bidder_return_1y_pct", "bidder_roic_pct")
@@ -61,7 +61,8 @@ STUDY = Study(
         "ridge-logit": recipe(
             model=RIDGE_LOGIT | {"c": 0.01, "curved": ["log_value", "log_offer_price"]}, half_life_years=5
         ),
-        "lightgbm": recipe(model=SMOOTH_LIGHTGBM, half_life_years=5),
+        "lightgbm": recipe(model=LIGHTGBM, half_life_years=5),
+        "random-splits": recipe(model=RANDOM_SPLITS, half_life_years=5),
         "forest": recipe(model=FOREST, half_life_years=5),
     },
     base_rate_half_life_years=1,

@@ -11,7 +11,7 @@ from deal_pipeline.features.deals import TARGET_FEATURES, target_features
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import StudySettings, recipe
-from deal_pipeline.studies.study import PLAIN_LOGIT, RIDGE_LOGIT, SMOOTH_LIGHTGBM, Candidates, Study
+from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RIDGE_LOGIT, Candidates, Study
 
 CATALOGUE = TARGET_FEATURES | themed("Rumour", rumour_source="Source of the rumour")
 
@@ -45,7 +45,8 @@ STUDY = Study(
     recipes={
         "logit": PLAIN_LOGIT,
         "ridge-logit": recipe(model=RIDGE_LOGIT | {"c": 0.03}, half_life_years=5),
-        "lightgbm": recipe(model=SMOOTH_LIGHTGBM, half_life_years=5),
+        "lightgbm": recipe(model=LIGHTGBM, half_life_years=5),
+        "random-splits": recipe(model=RANDOM_SPLITS, half_life_years=5),
     },
     base_rate_half_life_years=3,
 )

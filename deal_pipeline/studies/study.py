@@ -16,13 +16,16 @@ from deal_pipeline.settings.studies import Recipe, StudySettings, recipe
 ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on"]
 
 PLAIN_LOGIT = recipe(imputer="median", model="logit", blend=False)
-# Many weak, random trees: with a few hundred events, they beat boosters that search for the best split.
-SMOOTH_LIGHTGBM = {
+LIGHTGBM = {"name": "lightgbm", "trees": 150, "learning_rate": 0.03}
+# With a few hundred events, trees that split at random err differently from those that search, and no more.
+RANDOM_SPLITS = {
     "name": "lightgbm",
-    "trees": 300,
+    "trees": 200,
     "learning_rate": 0.025,
-    "depth": 5,
-    "feature_share": 0.2,
+    "depth": 6,
+    "l2": 5,
+    "feature_share": 0.4,
+    "min_leaf_rows": 10,
     "random_splits": True,
 }
 RIDGE_LOGIT = {"name": "logit", "c": 0.003}

@@ -138,10 +138,16 @@ def test_tuning_finds_that_less_shrinkage_recalls_more():
     assert best["c"] > 0.03
 
 
-def test_lightgbm_s_contributions_are_shap_s():
-    model = LightGbm().fit(*(data := sample(gaps=0.1)))
-    expected = shap.TreeExplainer(model.booster_).shap_values(model.encoder_.encode(data[0]))
-    assert model.contributions(data[0]).to_numpy()[:, :-1] == pytest.approx(expected)
+@given(st.integers(0, 1000), st.integers(1, 9), st.booleans(), st.sampled_from([0, 0.2]))
+def test_our_tree_shap_is_the_library_s(seed, depth, random_splits, gaps):
+    model = LightGbm(
+        12, depth=depth, min_leaf_rows=3, feature_share=0.6, random_splits=random_splits, seed=seed
+    )
+    X, y = sample(seed=seed, gaps=gaps)
+    model.fit(X, y | (X.kind == "a").to_numpy())
+    unseen = sample(50, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
+    expected = shap.TreeExplainer(model.booster_).shap_values(model.encoder_.encode(unseen))
+    assert model.contributions(unseen).to_numpy()[:, :-1] == pytest.approx(expected, abs=1e-9)
 
 
 def test_sampled_shap_is_exact_for_pairwise_effects():
