@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint dictionary
 
 setup: .venv/.installed
 
@@ -22,3 +22,6 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+dictionary: setup
+	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md

@@ -44,9 +44,7 @@ def draws_of(samples: list[pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def shown(draws: pd.DataFrame, metric: str, sign: str = "") -> str:
-    value, low, high = (
-        f"{each:{sign}.{DIGITS[metric]}f}" for each in with_intervals(draws[[metric]]).values()
-    )
+    value, low, high = (f"{each:{sign}.{DIGITS[metric]}f}" for each in with_intervals(draws[[metric]]).values())
     return f"{value} ({low} to {high})"
 
 

@@ -39,9 +39,7 @@ def automl(fold: Fold) -> dict:
         "train": fold.features(labelled)[columns].assign(outcome=labelled.outcome.astype(int)),
         "test": fold.features(fold.test)[columns],
     }
-    result = (
-        WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
-    )
+    result = WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
     if not result.exists():
         if not PEER.exists():
             subprocess.run([sys.executable, "-m", "venv", PEER], check=True)

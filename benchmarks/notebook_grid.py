@@ -52,10 +52,7 @@ def imputed(make, sides, periods, groups):
         train, test = (side[group].join(period) for side, period in zip(sides, periods, strict=True))
         imputer = make()
         parts.append(
-            [
-                np.asarray(each)[:, : len(group)]
-                for each in (imputer.fit_transform(train), imputer.transform(test))
-            ]
+            [np.asarray(each)[:, : len(group)] for each in (imputer.fit_transform(train), imputer.transform(test))]
         )
     return [np.hstack(side) for side in zip(*parts, strict=True)]
 
@@ -65,8 +62,7 @@ if __name__ == "__main__":
     np.random.seed(0)
     train, y, test, truth, groups = pd.read_pickle(sys.argv[1])
     periods = [
-        pd.DataFrame({str(year): 1.0 * (side.year == year) for year in train.year.unique()})
-        for side in (train, test)
+        pd.DataFrame({str(year): 1.0 * (side.year == year) for year in train.year.unique()}) for side in (train, test)
     ]
     scaler = StandardScaler().set_output(transform="pandas").fit(train.drop(columns="year"))
     sides = [scaler.transform(side.drop(columns="year")) for side in (train, test)]

@@ -54,10 +54,7 @@ def timed(*command: object, **environment: str) -> Cost:
     """A process with all that it starts."""
     start, cpu, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     with psutil.Popen(
-        list(map(str, command)),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | environment,
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
     ) as process:
         while True:
             with suppress(psutil.NoSuchProcess):
@@ -104,8 +101,7 @@ def grid(home: Path) -> None:
         ]
     )
     results = sql(
-        home,
-        "SELECT split_part(recipe, ' / ', 3) AS model, avg(roc_auc) AS ours FROM experiment_results GROUP BY 1",
+        home, "SELECT split_part(recipe, ' / ', 3) AS model, avg(roc_auc) AS ours FROM experiment_results GROUP BY 1"
     )
     baseline = (
         pd.DataFrame(json.loads((home / "result.json").read_text()), columns=["model", "baseline"])
@@ -117,15 +113,10 @@ def grid(home: Path) -> None:
 
 def knn(home: Path) -> None:
     plan = plan_of(build_of(fresh_copy(home, "knn")), "activism")
-    values = (
-        features_for(plan, example_rows(plan)[:17_000], PAPER_FEATURES).dropna(axis=1, how="all").to_numpy()
-    )
+    values = features_for(plan, example_rows(plan)[:17_000], PAPER_FEATURES).dropna(axis=1, how="all").to_numpy()
     values, results = Scaler(values).scale(values), []
     with threadpool_limits(1):
-        for impute in (
-            lambda: fill_from_neighbours(values, values, 5),
-            lambda: KNNImputer().fit_transform(values),
-        ):
+        for impute in (lambda: fill_from_neighbours(values, values, 5), lambda: KNNImputer().fit_transform(values)):
             start = time.process_time()
             results.append((impute(), time.process_time() - start))
     (ours, our_seconds), (theirs, their_seconds) = results
@@ -187,11 +178,7 @@ def commands(home: Path) -> None:
         file.write(one.read_text())
     rows.append(timed(PROGRAM, "run", home).row("run with one new deal"))
     print_table(
-        rows
-        + [
-            timed(PROGRAM, "experiment", home, name).row(name)
-            for name in ("deal-networks", "partial-sigmoid")
-        ]
+        rows + [timed(PROGRAM, "experiment", home, name).row(name) for name in ("deal-networks", "partial-sigmoid")]
     )
 
 

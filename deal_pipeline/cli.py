@@ -40,9 +40,7 @@ def _home(context: click.Context, parameter: click.Parameter, path: Path | None)
 
 
 home_argument = click.argument("home", type=HOME, callback=_home)
-years_option = click.option(
-    "--years", metavar="A:B", callback=_years, help="Only these years, and what they need."
-)
+years_option = click.option("--years", metavar="A:B", callback=_years, help="Only these years, and what they need.")
 as_of_option = click.option(
     "--as-of",
     type=click.DateTime(["%Y-%m-%d"]),
@@ -53,14 +51,9 @@ as_of_option = click.option(
 
 
 def csv_options(command: Any) -> Any:
-    exact = click.option(
-        "--csv", "output", flag_value="csv", help="Print CSV with every value as it is, for programs."
-    )
+    exact = click.option("--csv", "output", flag_value="csv", help="Print CSV with every value as it is, for programs.")
     safe = click.option(
-        "--spreadsheet",
-        "output",
-        flag_value="spreadsheet",
-        help="Print CSV in which no text can run as a formula.",
+        "--spreadsheet", "output", flag_value="spreadsheet", help="Print CSV in which no text can run as a formula."
     )
     return exact(safe(command))
 
@@ -100,10 +93,7 @@ def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> No
 )
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option(
-    "--sentiment-effect",
-    type=float,
-    default=1,
-    help="How strongly sentiment foretells outcomes; 0 switches it off.",
+    "--sentiment-effect", type=float, default=1, help="How strongly sentiment foretells outcomes; 0 switches it off."
 )
 @as_of_option
 def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date) -> None:
@@ -121,9 +111,7 @@ def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date)
 
 @commands.command()
 @home_argument
-@click.option(
-    "--study", "studies", type=click.Choice(STUDIES), multiple=True, help="Only this study; may be repeated."
-)
+@click.option("--study", "studies", type=click.Choice(STUDIES), multiple=True, help="Only this study; may be repeated.")
 @years_option
 @as_of_option
 def run(home: Path, studies: tuple[str, ...], years: range | None, as_of: date) -> None:
@@ -141,9 +129,7 @@ def experiment(home: Path, name: str, years: range | None) -> None:
     from deal_pipeline.warehouse.files import sole_writer
 
     with sole_writer(home):
-        click.echo(
-            "\n".join([*launch.experiment(home, name, years), f"Report: {home / 'reports' / name}.html"])
-        )
+        click.echo("\n".join([*launch.experiment(home, name, years), f"Report: {home / 'reports' / name}.html"]))
 
 
 @commands.command()
@@ -167,9 +153,7 @@ def inspect(file: Path, table: str, home: Path | None, output: str | None) -> No
 @commands.command()
 @home_argument
 @click.argument("file", type=FILE)
-@click.option(
-    "--study", type=click.Choice(STUDIES), help="Default: each study that asks about the file's rows."
-)
+@click.option("--study", type=click.Choice(STUDIES), help="Default: each study that asks about the file's rows.")
 @csv_options
 def score(home: Path, file: Path, study: str | None, output: str | None) -> None:
     """Score deals or companies that are not in the home, with its latest models."""

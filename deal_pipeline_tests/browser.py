@@ -16,15 +16,10 @@ def open_page():
     if not chromium:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 1440, "height": 900}
-        )
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1440, "height": 900})
         page.errors, page.outside = [], []
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("dialog", lambda dialog: (page.errors.append("a script ran"), dialog.dismiss()))
-        page.route(
-            OUTSIDE,
-            lambda route: (page.outside.append(route.request.url), route.abort()),
-        )
+        page.route(OUTSIDE, lambda route: (page.outside.append(route.request.url), route.abort()))
         yield page

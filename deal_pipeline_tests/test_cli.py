@@ -33,7 +33,7 @@ def csv_of(result):
 
 
 def test_the_choices_on_offer_are_those_that_exist():
-    assert (cli.TABLES, cli.STUDIES, cli.EXPERIMENTS) == tuple(map(tuple, (TABLES, STUDIES, EXPERIMENTS)))
+    assert tuple(map(tuple, (TABLES, STUDIES, EXPERIMENTS))) == (cli.TABLES, cli.STUDIES, cli.EXPERIMENTS)
 
 
 def test_the_views_have_their_columns_before_and_after_a_run(built_home, tmp_path):
@@ -58,9 +58,7 @@ def test_contributions_add_up_to_every_forecast(built_home):
 
 def test_forecasts_come_near_the_simulator_s_true_chances(built_home):
     truth = pd.read_parquet(built_home / "simulated/truth.parquet").rename(columns={"probability": "truth"})
-    rows = api.sql(built_home, "FROM forecasts WHERE outcome IS NOT NULL AND study = 'completion'").merge(
-        truth
-    )
+    rows = api.sql(built_home, "FROM forecasts WHERE outcome IS NOT NULL AND study = 'completion'").merge(truth)
     assert roc_auc_score(rows.outcome, rows.probability) > roc_auc_score(rows.outcome, rows.truth) - 0.15
     assert rows.probability.mean() == pytest.approx(rows.truth.mean(), rel=0.25)
 
@@ -75,40 +73,30 @@ def test_the_deal_sheet_holds_every_pending_deal(built_home):
 def test_a_refresh_with_nothing_new_builds_nothing(built_home):
     before = listing(built_home)
     result = command("run", built_home, "--as-of", TODAY)
-    assert (
-        "Nothing is new" in result.stderr and "(simulated)" in result.stdout and listing(built_home) == before
-    )
+    assert "Nothing is new" in result.stderr and "(simulated)" in result.stdout and listing(built_home) == before
 
 
 def test_inspect_prints_the_rows_of_the_view(built_home):
-    printed = command(
-        "inspect", built_home / "raw/campaigns/simulated-campaigns.csv", "--table", "campaigns", "--csv"
-    )
+    printed = command("inspect", built_home / "raw/campaigns/simulated-campaigns.csv", "--table", "campaigns", "--csv")
     viewed = command("sql", built_home, "FROM campaigns", "--csv")
     assert sorted(printed.stdout.splitlines()) == sorted(viewed.stdout.splitlines())
 
 
 def test_csv_is_exact_for_programs_and_safe_for_spreadsheets(built_home):
     query = "SELECT target_name, -1 FROM deals WHERE deal_id = 'X/2#'"
-    assert [
-        command("sql", built_home, query, option).stdout.split()[1] for option in ("--csv", "--spreadsheet")
-    ] == ["=SUM(A1),-1", "'=SUM(A1),-1"]
+    assert [command("sql", built_home, query, option).stdout.split()[1] for option in ("--csv", "--spreadsheet")] == [
+        "=SUM(A1),-1",
+        "'=SUM(A1),-1",
+    ]
 
 
 def test_score_gives_a_row_of_the_home_its_stored_forecast_and_writes_nothing(built_home, tmp_path):
     before = listing(built_home)
-    deals = api.sql(
-        built_home, "FROM deals WHERE announced_on > '2022-06-01' ORDER BY hash(deal_id) LIMIT 30"
-    )
-    deals.drop(columns=["status", "resolved_on", "outcome_known_on"]).to_csv(
-        tmp_path / "deals.csv", index=False
-    )
+    deals = api.sql(built_home, "FROM deals WHERE announced_on > '2022-06-01' ORDER BY hash(deal_id) LIMIT 30")
+    deals.drop(columns=["status", "resolved_on", "outcome_known_on"]).to_csv(tmp_path / "deals.csv", index=False)
     companies = api.sql(built_home, "FROM companies WHERE year = 2023 LIMIT 5")
     scored = pd.concat(
-        [
-            csv_of(command("score", built_home, tmp_path / "deals.csv", "--csv")),
-            api.score(built_home, companies),
-        ]
+        [csv_of(command("score", built_home, tmp_path / "deals.csv", "--csv")), api.score(built_home, companies)]
     )
     both = (
         scored.dropna(subset="probability")

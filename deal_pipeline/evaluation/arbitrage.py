@@ -23,9 +23,7 @@ def _series(deals: pd.DataFrame, role: str, on: pd.Series, prices: DailySeries) 
 def _rate_moves(series: Array, on: pd.Series, since: list[pd.Series], market: Market) -> list[Array]:
     """How the dollar value of the target's currency has moved, as an offer is fixed in that currency."""
     prices = (
-        market.prices[market.prices.close_usd.notna()]
-        if (market.prices.currency != "USD").any()
-        else market.prices[:0]
+        market.prices[market.prices.close_usd.notna()] if (market.prices.currency != "USD").any() else market.prices[:0]
     )
     rates = DailySeries(
         prices.assign(rate=dollars_per_unit(prices.currency, prices.traded_on).fillna(1)), "traded_on", "rate"
@@ -41,27 +39,19 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
     price, age = closes.latest(target, days, LOOKS_BACK_DAYS)
     bidder, bidder_age = closes.latest(_series(deals, "bidder", on, closes), days, LOOKS_BACK_DAYS)
     first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
-    since_offer, since_news = _rate_moves(
-        target, on, [deals.announced_on, first_news - pd.Timedelta(days=1)], market
-    )
+    since_offer, since_news = _rate_moves(target, on, [deals.announced_on, first_news - pd.Timedelta(days=1)], market)
     in_shares = deals.exchange_ratio.notna()
     cash = deals.cash_per_share_usd.fillna(0).mask(deals.cash_per_share_usd.isna() & (deals.has_cash == 1))
-    offer = (deals.offer_price_usd * since_offer).mask(
-        in_shares, deals.exchange_ratio * bidder + cash * since_offer
-    )
-    unaffected = (
-        Closes(parties(deals, "target", first_news), first_news, closes).before(first_news) * since_news
-    )
+    offer = (deals.offer_price_usd * since_offer).mask(in_shares, deals.exchange_ratio * bidder + cash * since_offer)
+    unaffected = Closes(parties(deals, "target", first_news), first_news, closes).before(first_news) * since_news
     floor = deals.deal_id.map(settings.break_prices).astype(float).fillna(unaffected)
     unconverted = DailySeries(
         market.prices[market.prices.close_usd.isna()].assign(close_usd=0.0), "traded_on", "close_usd"
     )
     faults = {
-        "the price is in an unknown currency": np.isnan(price)
-        & (_series(deals, "target", on, unconverted) >= 0),
+        "the price is in an unknown currency": np.isnan(price) & (_series(deals, "target", on, unconverted) >= 0),
         "no price for the target": np.isnan(price),
-        "the price is stale": (age > settings.stale_after_days)
-        | (days - age < day_numbers(deals.announced_on)),
+        "the price is stale": (age > settings.stale_after_days) | (days - age < day_numbers(deals.announced_on)),
         "paid in shares, with no exchange ratio": (deals.has_stock == 1) & ~in_shares,
         "the bidder's price is missing or stale": in_shares & ~(bidder_age <= settings.stale_after_days),
         "the offer is in an unknown currency": offer.isna()
@@ -73,12 +63,7 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
         "the price is at or below the break price": price <= floor,
     }
     note = pd.Series(np.select(list(faults.values()), list(faults), ""), deals.index, dtype="str")
-    columns = {
-        "price_usd": price,
-        "offer_usd": offer,
-        "break_price_usd": floor,
-        "note": note.mask(note == ""),
-    }
+    columns = {"price_usd": price, "offer_usd": offer, "break_price_usd": floor, "note": note.mask(note == "")}
     return pd.DataFrame(columns, deals.index)
 
 

@@ -29,9 +29,7 @@ def _bins(column: pd.Series) -> Array:
         return np.asarray(pd.factorize(column)[0] + 1)
     values = column.to_numpy(float)
     filled = np.sort(values[~np.isnan(values)])
-    edges = (
-        np.unique(filled[np.linspace(0, len(filled) - 1, BINS + 1).astype(int)]) if len(filled) else filled
-    )
+    edges = np.unique(filled[np.linspace(0, len(filled) - 1, BINS + 1).astype(int)]) if len(filled) else filled
     return np.where(np.isnan(values), 0, 1 + edges.searchsorted(values) + edges.searchsorted(values, "right"))
 
 
@@ -45,9 +43,7 @@ def _held_out_auc(bins: Array, truth: Array) -> tuple[float, float]:
     aucs = []
     for learn, test in ((0, 1), (1, 0)):
         rate = events[learn] / (events[learn] + others[learn])
-        ranks = np.unique(
-            (counts[:, learn, 1] + 2 * rate) / (counts[:, learn].sum(axis=1) + 2), return_inverse=True
-        )[1]
+        ranks = np.unique((counts[:, learn, 1] + 2 * rate) / (counts[:, learn].sum(axis=1) + 2), return_inverse=True)[1]
         misses, hits = (np.bincount(ranks, counts[:, test, outcome]) for outcome in (0, 1))
         aucs.append(hits @ (misses.cumsum() - misses / 2) / (events[test] * others[test]))
     return float(np.mean(aucs)), float(np.sqrt((1 / events.sum() + 1 / others.sum()) / 12))
@@ -56,9 +52,7 @@ def _held_out_auc(bins: Array, truth: Array) -> tuple[float, float]:
 def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
     """How a gap multiplies the odds within a year (Mantel and Haenszel), and the test statistic."""
     cells = (
-        np.bincount((period * 2 + is_gap) * 2 + truth, minlength=4 * (period.max() + 1))
-        .reshape(-1, 4)
-        .astype(float)
+        np.bincount((period * 2 + is_gap) * 2 + truth, minlength=4 * (period.max() + 1)).reshape(-1, 4).astype(float)
     )
     (d, c, b, a), n = cells.T, np.maximum(cells.sum(axis=1), 2)
     variance = ((a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))).sum()
@@ -81,24 +75,18 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, gap_
     is_certain = (hits >= CERTAIN_SHARE * sizes) & (hits * -np.log10(truth.mean()) > 8)
     if truth.mean() < 0.5 and is_certain.any():
         return f"some of its values give the event away: {hits[is_certain].sum():.0f} of {sizes[is_certain].sum()} rows"
-    (old, old_error), (recent, recent_error) = (
-        _held_out_auc(bins[rows], truth[rows]) for rows in (is_old, ~is_old)
-    )
+    (old, old_error), (recent, recent_error) = (_held_out_auc(bins[rows], truth[rows]) for rows in (is_old, ~is_old))
     if old >= OLD_AUC and old - recent >= max(FADE_AUC, SURE * np.hypot(old_error, recent_error)):
         return f"its ROC AUC is {old:.2f} in old years and {recent:.2f} in recent ones"
     return None
 
 
-def audit(
-    features: pd.DataFrame, outcome: pd.Series, year: pd.Series, users: Collection[str] = ()
-) -> dict[str, str]:
+def audit(features: pd.DataFrame, outcome: pd.Series, year: pd.Series, users: Collection[str] = ()) -> dict[str, str]:
     """Each suspect column of some training rows, with what is wrong with it."""
     truth, period = outcome.to_numpy(int), (year - year.min()).to_numpy(int)
     is_old = period <= min(np.quantile(period, 0.5), max(0, period.max() - 1))
     findings = {
-        name: _finding(
-            column, truth, period, is_old, USERS_GAP_ODDS if name in users else IMPLAUSIBLE_GAP_ODDS
-        )
+        name: _finding(column, truth, period, is_old, USERS_GAP_ODDS if name in users else IMPLAUSIBLE_GAP_ODDS)
         for name, column in features.items()
     }
     return {name: finding for name, finding in findings.items() if finding}

@@ -79,14 +79,12 @@ def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"forecast": []}, dtype="str")
     truth, weights = both.outcome.to_numpy(), resamples(len(both))
     ours, theirs = (
-        measure(truth, each.to_numpy(), np.nan, weights)
-        for each in (both.probability, 1 - both.implied_completion)
+        measure(truth, each.to_numpy(), np.nan, weights) for each in (both.probability, 1 - both.implied_completion)
     )
     named = {"ours": ours, "market-implied": theirs, "ours less the market's": ours - theirs}
     counts = {"deals": len(both), "failed": int(truth.sum())}
     return pd.DataFrame(
-        {"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])}
-        for name, draws in named.items()
+        {"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])} for name, draws in named.items()
     )
 
 
@@ -123,9 +121,7 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
         "Skip the riskiest": (bought.band != "high").astype(float),
         "Size by expected return": trades.expected_return_pct.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
     }
-    returns = pd.DataFrame(
-        {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()}
-    )
+    returns = pd.DataFrame({name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()})
     counts = {
         "split": held.deal[held.was_split].nunique(),
         "lacked_prices": len(deals) - len(trades),

@@ -38,9 +38,7 @@ def _column_findings(
         return
     if own.dtype.kind in "fiub":
         if (psi := _psi(own.to_numpy(float), usual.to_numpy(float))) >= MAJOR_PSI:
-            detail = (
-                f"median {own.median():.3g}, against {usual.median():.3g} in nearby years (PSI {psi:.2f})"
-            )
+            detail = f"median {own.median():.3g}, against {usual.median():.3g} in nearby years (PSI {psi:.2f})"
             yield year, name, "distribution", psi, detail
     elif not is_first and len(new := own[~own.isin(usual.unique())]) >= NEW_LEVELS_SHARE * len(own):
         detail = f"{len(new) / len(own):.0%} of rows, such as {', '.join(new.value_counts().index[:3])}"
@@ -52,9 +50,7 @@ def shifts(features: pd.DataFrame, year: pd.Series) -> Iterator[Finding]:
     for each, rows in by_year.items() if len(by_year) > 1 else ():
         nearby = [by_year[other] for other in _nearest(list(by_year), each, 3)]
         for name in features:
-            yield from _column_findings(
-                each, name, rows[name], [other[name] for other in nearby], each == min(by_year)
-            )
+            yield from _column_findings(each, name, rows[name], [other[name] for other in nearby], each == min(by_year))
 
 
 def _crossed(own: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
@@ -72,9 +68,7 @@ def swapped_columns(companies: pd.DataFrame) -> Iterator[Finding]:
     numbers = companies.set_index("ticker").select_dtypes(float)
     by_year = {int(year): rows for year, rows in numbers.groupby(companies.year.to_numpy())}
     for year, rows in by_year.items() if len(by_year) > 1 else ():
-        crossed = np.all(
-            [_crossed(rows, by_year[other]) for other in _nearest(list(by_year), year, 2)], axis=0
-        )
+        crossed = np.all([_crossed(rows, by_year[other]) for other in _nearest(list(by_year), year, 2)], axis=0)
         for first, second in numbers.columns.to_numpy()[np.argwhere(np.triu(crossed))]:
             yield (
                 year,

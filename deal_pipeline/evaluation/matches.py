@@ -62,6 +62,4 @@ def by_outcome(matches: pd.DataFrame) -> pd.DataFrame:
         variance = (rows.rows * (1 - rows.rows / total) * rate * (1 - rate))[events].sum()
         sums = rows.groupby("outcome")[["found", "rows"]].sum().reindex([1.0, 0.0])
         results.append((link, *(sums.found / sums.rows), bool(abs(excess) > 3 * np.sqrt(variance) + 1e-9)))
-    return pd.DataFrame(results, columns=["link", "with_event", "without_event", "differs"]).astype(
-        {"differs": bool}
-    )
+    return pd.DataFrame(results, columns=["link", "with_event", "without_event", "differs"]).astype({"differs": bool})

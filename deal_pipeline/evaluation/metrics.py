@@ -27,9 +27,7 @@ LABELS = {
 def resamples(rows: int, seed: int = 0) -> Array:
     """How often each row counts, in the sample itself (column 0) and in each Poisson draw."""
     counts = np.random.default_rng(seed).poisson(1, 2**12).astype(np.float32)
-    weights: Array = counts[
-        np.random.default_rng(seed).integers(2**12, size=(rows, DRAWS + 1), dtype=np.uint16)
-    ]
+    weights: Array = counts[np.random.default_rng(seed).integers(2**12, size=(rows, DRAWS + 1), dtype=np.uint16)]
     weights[:, 0] = 1
     return weights
 
@@ -40,9 +38,7 @@ def _ranking(truth: Array, score: Array, weights: Array) -> dict[str, Array]:
     groups = levels.searchsorted(-score) + levels.searchsorted(-score, "right")
     shape = 2 * (2 * len(levels) + 1), len(truth)
     sums = (
-        sparse.csr_array(
-            (np.ones(len(truth), np.float32), (2 * groups + truth, np.arange(len(truth)))), shape
-        )
+        sparse.csr_array((np.ones(len(truth), np.float32), (2 * groups + truth, np.arange(len(truth)))), shape)
         @ weights
     )
     others, events = sums[::2].astype(float), sums[1::2].astype(float)
@@ -119,8 +115,7 @@ def leaderboard(truth: Array, scores: pd.DataFrame, thresholds: dict[str, float]
     draws = {name: measure(truth, scores[name].to_numpy(), thresholds[name], weights) for name in scores}
     best = max(draws, key=lambda name: np.nan_to_num(draws[name][by].iloc[0], nan=-1))
     rows = [
-        {"recipe": name, **with_intervals(each.assign(gap=each[by] - draws[best][by]))}
-        for name, each in draws.items()
+        {"recipe": name, **with_intervals(each.assign(gap=each[by] - draws[best][by]))} for name, each in draws.items()
     ]
     board = pd.DataFrame(rows).sort_values(by, ascending=False, kind="stable", ignore_index=True)
     return board.assign(within_noise=board.gap_high >= 0)

@@ -35,11 +35,8 @@ class Pace:
             if len(days) < 10 or days.value_counts(normalize=True).max() > 0.5:
                 return None
         columns = [name for name in PACE_FEATURES if name in usable]
-        model = CompetingRisks().fit(
-            features[columns],
-            *(training[name].to_numpy(float) for name in ("days", "outcome", "rival_after_days")),
-            0.5 ** (training.age_years.to_numpy() / HALF_LIFE_YEARS),
-        )
+        days, outcome, rival, age = training[["days", "outcome", "rival_after_days", "age_years"]].to_numpy(float).T
+        model = CompetingRisks().fit(features[columns], days, outcome, rival, 0.5 ** (age / HALF_LIFE_YEARS))
         return cls(model, columns, np.sort(training.days[training.outcome == 0]))
 
     def outlook(self, deals: pd.DataFrame, features: pd.DataFrame, days: pd.Series) -> pd.DataFrame:
@@ -57,9 +54,7 @@ class Pace:
         for day in CHECKED_DAYS:
             if (is_open := lasted > day).any():
                 longer = self.days_to_close[self.days_to_close > day]
-                outlook = self.outlook(
-                    deals[is_open], features[is_open], pd.Series(day, deals.index[is_open])
-                )
+                outlook = self.outlook(deals[is_open], features[is_open], pd.Series(day, deals.index[is_open]))
                 parts.append(
                     outlook.join(deals[["probability", "outcome"]]).assign(
                         day=day,

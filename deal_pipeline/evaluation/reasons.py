@@ -53,9 +53,7 @@ def top_reasons(contributions: pd.DataFrame, features: pd.DataFrame, catalogue: 
     """For each row's strongest themes, the input that pushes hardest the way the theme does."""
     values = drivers(contributions)
     names, pushes = list(values), values.to_numpy()
-    themes = list(
-        pd.RangeIndex(len(names)).groupby(np.array([catalogue[name].theme for name in names])).values()
-    )
+    themes = list(pd.RangeIndex(len(names)).groupby(np.array([catalogue[name].theme for name in names])).values())
     totals, leaders = np.zeros((2, len(pushes), len(themes)))
     for theme, places in enumerate(themes):
         totals[:, theme] = pushes[:, places].sum(axis=1)

@@ -24,9 +24,7 @@ def ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
     before = rows[["year", "id"]].merge(rows.assign(year=rows.year + 1), how="left", on=["year", "id"])
     return rows.assign(
         rank=rows.groupby("year").probability.rank("min", ascending=False).astype("Int64"),
-        industry_rank=rows.groupby(["year", "industry"])
-        .probability.rank("min", ascending=False)
-        .astype("Int64"),
+        industry_rank=rows.groupby(["year", "industry"]).probability.rank("min", ascending=False).astype("Int64"),
         band_hit_rate=rows.groupby("band").outcome.transform("mean"),
         change=rows.probability - before.probability.to_numpy(),
     )
@@ -35,9 +33,7 @@ def ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
 def endings(deals: pd.DataFrame) -> pd.Series:
     """Each deal's status, with a failure told apart by whether another bid took the target."""
     failed, others = deals[deals.status == "failed"], bids(deals[deals.status != "failed"])
-    links = link(
-        parties(failed, "target", failed.announced_on), parties(others, "target", others.announced_on)
-    )
+    links = link(parties(failed, "target", failed.announced_on), parties(others, "target", others.announced_on))
     own, rival = (deals.loc[links[side]].set_axis(links.index) for side in ("left", "right"))
     ended = own.resolved_on.fillna(own.outcome_known_on)
     overlaps = (rival.announced_on <= ended + RIVAL_GRACE) & ~(

@@ -26,15 +26,11 @@ def track_record(
     """`scores` has a column a recipe. The row with no year is for all years: `pooled`, or the mean of years."""
     rows = rows[rows.outcome.notna()]
     truth, weights = rows.outcome.to_numpy(), resamples(len(rows))
-    years = {
-        year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1
-    }
+    years = {year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1}
     results = []
     for recipe, score in scores.loc[rows.index].items() if years else ():
         values, thresholds = score.to_numpy(), _thresholds(rows, score, cutoff).to_numpy()
-        draws = {
-            year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()
-        }
+        draws = {year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()}
         overall = mean_of(draws.values())
         if pooled:
             overall = measure(truth, values, thresholds, weights).assign(lift=overall.lift)
@@ -49,6 +45,4 @@ def track_record(
                     **with_intervals(each),
                 }
             )
-    return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype(
-        {"year": "Int64", "recipe": "str"}
-    )
+    return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype({"year": "Int64", "recipe": "str"})

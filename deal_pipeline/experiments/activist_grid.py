@@ -5,9 +5,7 @@ from itertools import product
 from deal_pipeline.experiments.experiment import Design, Experiment
 from deal_pipeline.settings.studies import recipe
 
-IMPUTERS = {"mean": {"name": "mean"}} | {
-    name: {"name": name, "by_category": True} for name in ("knn", "mice", "gain")
-}
+IMPUTERS = {"mean": {"name": "mean"}} | {name: {"name": name, "by_category": True} for name in ("knn", "mice", "gain")}
 SAMPLERS = ("none", "rose", "smote", "borderline-smote", "adasyn")
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
 MODELS = {name: {"name": name} for name in ("logit", "random-forest", *BOOSTERS)}

@@ -7,12 +7,7 @@ from deal_pipeline.experiments.experiment import Design, Experiment
 from deal_pipeline.settings.studies import recipe
 
 LAG_DAYS = 31
-SHARED: dict[str, Any] = {
-    "features": "no-sentiment",
-    "imputer": "knn",
-    "reducer": "pca+mca",
-    "model": "network",
-}
+SHARED: dict[str, Any] = {"features": "no-sentiment", "imputer": "knn", "reducer": "pca+mca", "model": "network"}
 FRAMEWORKS = {
     "framework 1": SHARED,
     "framework 2": SHARED | {"reducer": "pca+mca+autoencoder"},
@@ -31,16 +26,10 @@ def design(trials: int, has_sentiment: bool) -> Design:
     naming = "A network is named framework / sampler / the metric that it was tuned for."
     if not has_sentiment:
         return Design(recipes, notes=(naming, "The home has no sentiment, so only framework 1 was run."))
-    lag = (
-        f"The paper's sentiment runs to day {LAG_DAYS}, so each forecast is made then, for deals still open."
-    )
+    lag = f"The paper's sentiment runs to day {LAG_DAYS}, so each forecast is made then, for deals still open."
     return Design(recipes, {"decision_lag_days": LAG_DAYS}, notes=(naming, lag))
 
 
 EXPERIMENT = Experiment(
-    "deal-networks",
-    "Do tuned networks, and sentiment, beat a logit on deal failure?",
-    "completion",
-    "roc_auc",
-    design,
+    "deal-networks", "Do tuned networks, and sentiment, beat a logit on deal failure?", "completion", "roc_auc", design
 )

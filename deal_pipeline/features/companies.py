@@ -81,9 +81,7 @@ def _industry_rate(rows: pd.DataFrame, earlier: pd.DataFrame, outcome: pd.Series
     """From the snapshot of the year before, whose 12 months end on this one's date."""
     expected = outcome.groupby(earlier.year).transform("mean")
     sums = pd.DataFrame({"hits": outcome, "expected": expected, "prior": PRIOR_COMPANIES * expected}).dropna()
-    sums = sums.groupby([earlier.year + 1, earlier.industry]).agg(
-        {"hits": "sum", "expected": "sum", "prior": "first"}
-    )
+    sums = sums.groupby([earlier.year + 1, earlier.industry]).agg({"hits": "sum", "expected": "sum", "prior": "first"})
     rate = (sums.hits + sums.prior) / (sums.expected + sums.prior)
     return rate.reindex(pd.MultiIndex.from_frame(rows[["year", "industry"]])).set_axis(rows.index)
 
@@ -125,7 +123,5 @@ def latest_snapshot(deals: pd.DataFrame, role: str, before: pd.Series, market: M
     snapshots = market.snapshots
     links = snapshot_links(snapshots, parties(deals, role, before), market)
     age = (before[links.right].set_axis(links.index) - year_end(links.year)).dt.days
-    latest = (
-        links[age.between(1, SNAPSHOT_HOLDS_DAYS)].sort_values("year").drop_duplicates("right", keep="last")
-    )
+    latest = links[age.between(1, SNAPSHOT_HOLDS_DAYS)].sort_values("year").drop_duplicates("right", keep="last")
     return snapshots.loc[latest.left].set_axis(latest.right).reindex(deals.index)

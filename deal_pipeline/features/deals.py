@@ -19,14 +19,7 @@ from deal_pipeline.features.history import (
 )
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.ratios import over
-from deal_pipeline.features.signals import (
-    OFFER_PRICING,
-    RUN_UP,
-    SENTIMENT,
-    Closes,
-    per_cent_over,
-    sentiment_window,
-)
+from deal_pipeline.features.signals import OFFER_PRICING, RUN_UP, SENTIMENT, Closes, per_cent_over, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
 
@@ -45,15 +38,7 @@ FROM_TARGET_SNAPSHOT = [
 # The partial-sigmoid paper forecasts from the bidder's accounts.
 FROM_BIDDER_SNAPSHOT = [
     *("market_cap_musd", "assets_musd", "last_year_assets_musd", "capex_musd", "dividends_to_equity"),
-    *(
-        "revenue_musd",
-        "roe_pct",
-        "roic_pct",
-        "assets_to_equity",
-        "price_to_book",
-        "price_to_earnings",
-        "tobins_q",
-    ),
+    *("revenue_musd", "roe_pct", "roic_pct", "assets_to_equity", "price_to_book", "price_to_earnings", "tobins_q"),
     *("current_ratio", "ebitda_margin_pct", "sales_to_assets", "sales_growth_pct", "fcf_yield_pct"),
     *("net_debt_to_market_cap", "interest_cover", "return_1y_pct", "volatility_180d_pct", "insider_pct"),
     *("market_cap_musd_in_year", "tobins_q_in_industry"),
@@ -63,8 +48,7 @@ FROM_BIDDER_SNAPSHOT = [
 def _from_snapshot(role: str, names: list[str]) -> Catalogue:
     owner = role.capitalize()
     return {
-        f"{role}_{name}": Feature(f"{owner}: {COMPANY_FEATURES[name].label}", f"{owner}'s accounts")
-        for name in names
+        f"{role}_{name}": Feature(f"{owner}: {COMPANY_FEATURES[name].label}", f"{owner}'s accounts") for name in names
     }
 
 
@@ -122,9 +106,7 @@ def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFram
     )
 
 
-def target_features(
-    deals: pd.DataFrame, first_news: pd.Series, lag_days: int, market: Market
-) -> pd.DataFrame:
+def target_features(deals: pd.DataFrame, first_news: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
     as_of = first_news + pd.Timedelta(days=lag_days)
     targets, industry = parties(deals, "target", as_of), line_of_business(deals)
     campaigns = link(targets, parties(market.campaigns, on=market.campaigns.started_on))
@@ -155,9 +137,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
         "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
         "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
-        "premium_pct": deals.premium_pct.fillna(
-            per_cent_over(deals.offer_price_usd, closes.before(announced))
-        ),
+        "premium_pct": deals.premium_pct.fillna(per_cent_over(deals.offer_price_usd, closes.before(announced))),
         # With no lag, the latest close came before the announcement, and there is no spread yet.
         "spread_pct": per_cent_over(deals.offer_price_usd, closes.before(as_of)) if lag_days > 1 else np.nan,
     }
@@ -175,8 +155,4 @@ def _bidder_is_activist(deals: pd.DataFrame, as_of: pd.Series, market: Market) -
     campaigns = market.campaigns
     activists = parties(campaigns.assign(name=campaigns.activist)).name
     first_campaign = campaigns.started_on.groupby(activists).min().reindex(parties(deals, "bidder").name)
-    return (
-        (first_campaign.set_axis(deals.index) <= as_of)
-        .astype(float)
-        .where(market.has_begun("campaigns", as_of))
-    )
+    return (first_campaign.set_axis(deals.index) <= as_of).astype(float).where(market.has_begun("campaigns", as_of))

@@ -50,9 +50,7 @@ def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> 
 
 def _names_agree(left: str, right: str) -> bool:
     # Vendors cut long names short.
-    return (
-        left.startswith(right) or right.startswith(left) or SequenceMatcher(None, left, right).ratio() >= 0.75
-    )
+    return left.startswith(right) or right.startswith(left) or SequenceMatcher(None, left, right).ratio() >= 0.75
 
 
 def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
@@ -60,14 +58,10 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     left, right = left.reset_index(names="left"), right.reset_index(names="right")
     found = []
     for method, column in enumerate(METHODS):
-        pairs = left.dropna(subset=column).merge(
-            right.dropna(subset=column), on=column, suffixes=("", "_right")
-        )
+        pairs = left.dropna(subset=column).merge(right.dropna(subset=column), on=column, suffixes=("", "_right"))
         if column == "ticker":
             named = pairs.name.notna() & pairs.name_right.notna()
-            agrees = (pairs.name == pairs.name_right) | (
-                ~named & ~((pairs.on - pairs.on_right).abs() > TICKER_HOLDS)
-            )
+            agrees = (pairs.name == pairs.name_right) | (~named & ~((pairs.on - pairs.on_right).abs() > TICKER_HOLDS))
             unsure = pairs[named & ~agrees]
             alike = unsure.index[list(map(_names_agree, unsure.name, unsure.name_right))]
             pairs = pairs[agrees | pairs.index.isin(alike)]
@@ -82,7 +76,5 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
 
 def surest(links: pd.DataFrame, within: list[str], choice: str) -> pd.DataFrame:
     """In each group, the link by the best method; none if that method points at two companies."""
-    best = links[links.method == links.groupby(within).method.transform("min")].drop_duplicates(
-        [*within, choice]
-    )
+    best = links[links.method == links.groupby(within).method.transform("min")].drop_duplicates([*within, choice])
     return best[~best.duplicated(within, keep=False)]

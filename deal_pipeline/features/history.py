@@ -40,9 +40,7 @@ def bids(deals: pd.DataFrame) -> pd.DataFrame:
     return deals[deals.announced_on.notna() & ~deals.form.isin(NOT_FOR_CONTROL)]
 
 
-def dated_pairs(
-    links: pd.DataFrame, events: pd.DataFrame, as_of: pd.Series, date: str, *columns: str
-) -> pd.DataFrame:
+def dated_pairs(links: pd.DataFrame, events: pd.DataFrame, as_of: pd.Series, date: str, *columns: str) -> pd.DataFrame:
     """Each link with its event's columns, and the event's `age` in days on the left row's as-of date."""
     pairs = events.loc[links.right, [date, *columns]].set_axis(links.index)
     pairs = pairs.assign(left=links.left, as_of=as_of[links.left].to_numpy())
@@ -60,9 +58,7 @@ def _years_since(pairs: pd.DataFrame, known: pd.Series) -> pd.Series:
 
 
 def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
-    pairs = dated_pairs(
-        links, market.campaigns, as_of, "started_on", "ended_on", "stake_ended_on", "stake_pct"
-    )
+    pairs = dated_pairs(links, market.campaigns, as_of, "started_on", "ended_on", "stake_ended_on", "stake_pct")
     pairs, known = pairs[pairs.age >= 0], market.has_begun("campaigns", as_of)
     holding = ~(pairs.stake_ended_on <= pairs.as_of)
     history = _totals(
@@ -75,15 +71,12 @@ def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> p
         is_under_campaign=~(pairs.ended_on <= pairs.as_of),
     )
     return history.assign(
-        is_under_campaign=history.is_under_campaign.clip(upper=1),
-        years_since_campaign=_years_since(pairs, known),
+        is_under_campaign=history.is_under_campaign.clip(upper=1), years_since_campaign=_years_since(pairs, known)
     )
 
 
 def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
-    pairs = dated_pairs(
-        links, market.deals, as_of, "announced_on", "status", "outcome_known_on", "value_musd"
-    )
+    pairs = dated_pairs(links, market.deals, as_of, "announced_on", "status", "outcome_known_on", "value_musd")
     pairs = pairs[pairs.age >= 0]
     status = pairs.status.where(pairs.outcome_known_on <= pairs.as_of)
     return pairs.assign(status=status, is_open=status.isna() & (pairs.age <= OPEN_BID_DAYS))

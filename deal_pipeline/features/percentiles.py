@@ -39,9 +39,7 @@ def _mid_ranks(values: Array, peers: Array) -> Array:
 def peer_years(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.Series:
     """Each row's own year or, for a new row, the latest earlier year that has peers."""
     years = np.unique(peers.year.to_numpy(int))
-    return pd.Series(
-        np.append(years, 0)[years.searchsorted(rows.year.to_numpy(int), "right") - 1], rows.index
-    )
+    return pd.Series(np.append(years, 0)[years.searchsorted(rows.year.to_numpy(int), "right") - 1], rows.index)
 
 
 def peer_levels(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.Series:
@@ -55,10 +53,7 @@ def peer_percentiles(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
     rows = rows.reset_index(drop=True)
     years, levels = peer_years(rows, peers), peer_levels(rows, peers)
     result = [rows[["year", "ticker"]]]
-    for names, suffix, groupings in (
-        (BY_PEERS, "in_industry", ("industry", "sector")),
-        (BY_YEAR, "in_year", ("",)),
-    ):
+    for names, suffix, groupings in ((BY_PEERS, "in_industry", ("industry", "sector")), (BY_YEAR, "in_year", ("",))):
         values, peer_values = rows[names].to_numpy(float), peers[names].to_numpy(float)
         ranks = np.full(values.shape, np.nan)
         for level in groupings:

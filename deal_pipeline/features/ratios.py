@@ -124,19 +124,11 @@ def share_class_groups(companies: pd.DataFrame) -> pd.Series:
 
 def one_row_a_company(companies: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
     """The most traded share class. A row with no size, as when a fund has taken a ticker, is no company."""
-    sizes = (
-        companies[["market_cap_musd", "revenue_musd", "total_assets_musd", "net_income_musd"]]
-        .notna()
-        .any(axis=1)
-    )
+    sizes = companies[["market_cap_musd", "revenue_musd", "total_assets_musd", "net_income_musd"]].notna().any(axis=1)
     described = sizes | companies[["sector", "industry", *users_columns]].notna().any(axis=1)
     companies = companies[described | ~described.groupby(companies.year).transform("any")]
     ordered = companies.sort_values(["volume_30d_shares", "ticker"], ascending=[False, True])
-    return (
-        ordered[~share_class_groups(ordered).duplicated()]
-        .sort_values(["year", "ticker"])
-        .reset_index(drop=True)
-    )
+    return ordered[~share_class_groups(ordered).duplicated()].sort_values(["year", "ticker"]).reset_index(drop=True)
 
 
 def _assets(c: pd.DataFrame) -> pd.Series:
@@ -183,9 +175,7 @@ def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns
             for shorter, longer in pairwise(RETURN_HORIZONS)
         },
     )
-    earlier = history.assign(
-        assets_musd=_assets(history), turnover_pct=_turnover(history), year=history.year + 1
-    )
+    earlier = history.assign(assets_musd=_assets(history), turnover_pct=_turnover(history), year=history.year + 1)
     before = c[["year", "ticker"]].merge(earlier, how="left", on=["year", "ticker"])
     changes = {name: c[source] - before[source] for name, source in CHANGES.items()}
     c = c.assign(last_year_assets_musd=before.assets_musd, **changes)

@@ -13,9 +13,7 @@ SENTIMENT_HOLDS_DAYS = 30
 PRICE_HOLDS_DAYS = 7
 
 SENTIMENT = themed(
-    "Sentiment",
-    sentiment_mean="Mean sentiment, 90 days",
-    sentiment_trend="Sentiment, last 20 days over the rest",
+    "Sentiment", sentiment_mean="Mean sentiment, 90 days", sentiment_trend="Sentiment, last 20 days over the rest"
 )
 RUN_UP = themed("Prices", run_up_pct="Price run-up over the month before, %")
 OFFER_PRICING = themed(
@@ -23,9 +21,7 @@ OFFER_PRICING = themed(
 )
 
 
-def sentiment_window(
-    companies: pd.DataFrame, as_of: pd.Series, lag_days: int, sentiment: DailySeries
-) -> pd.DataFrame:
+def sentiment_window(companies: pd.DataFrame, as_of: pd.Series, lag_days: int, sentiment: DailySeries) -> pd.DataFrame:
     """From 90 days before the announcement to the eve of the as-of date: 121 days with a lag of 31."""
     offsets = np.arange(-SENTIMENT_DAYS - lag_days, 0)
     series, days = sentiment.find(companies, as_of, len(offsets)), day_numbers(as_of)
@@ -56,9 +52,7 @@ class Closes:
         self.series: Array = prices.find(companies, on, PRICE_HOLDS_DAYS)
 
     def before(self, on: pd.Series, days: int = 1) -> pd.Series:
-        return pd.Series(
-            self._prices.latest(self.series, day_numbers(on) - days, PRICE_HOLDS_DAYS)[0], self._index
-        )
+        return pd.Series(self._prices.latest(self.series, day_numbers(on) - days, PRICE_HOLDS_DAYS)[0], self._index)
 
     def run_up_pct(self, on: pd.Series) -> pd.Series:
         return per_cent_over(self.before(on), self.before(on, 31))

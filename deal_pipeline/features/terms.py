@@ -65,10 +65,10 @@ SIZES = {"under $10m": 0, "$10m to $100m": 10, "$100m to $1bn": 100, "$1bn to $1
 # The first pattern found in the bidder's name gives its kind.
 BIDDER_KINDS = {
     "individual": r"^(?:mr|mrs|ms|dr)\b|^mb[oi] team|^management$|\bfamily\b",
-    "unnamed": r"^(?:investors?|private investors?|investor group|shareholders|creditors|consortium)$|^un(?:disclosed|named)",
-    "vehicle": r"\bmerger\b|\bbidco\b|\bparent\b|\bmidco\b|\btopco\b|\bholdco\b|\bbuyer\b|\bpurchaser\b|\bsub\b|\bintermediate\b",
+    "unnamed": r"^(?:(?:private )?investors?|investor group|shareholders|creditors|consortium)$|^un(?:disclosed|named)",
+    "vehicle": r"\b(?:merger|bidco|parent|midco|topco|holdco|buyer|purchaser|sub|intermediate)\b",
     "blank-cheque or shell": r"\bacquisitions? (?:corp|co\b|company|inc|ltd|limited|[ivx]+\b)|\bspac\b",
-    "sponsor": r"\bcapital\b|\bpartners\b|\bequity\b|\binvestments?\b|\bfund\b|\badvis[eo]rs\b|\bmanagement\b|\bventures\b|\bl\.?p\b",
+    "sponsor": r"\b(?:capital|partners|equity|investments?|fund|advis[eo]rs|management|ventures|l\.?p)\b",
 }
 
 

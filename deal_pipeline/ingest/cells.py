@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _ERRORS = ("#value!", "#div/0!", "#ref!", "#num!", "#name?", "@na")
-GAPS = (*_DASHES, *_ERRORS, ".", "?", "na", "n/a", "n.a.", "n.a", "nan", "nat", "<na>", "null", "none", "nm", "n.m.", "n/m")  # fmt: skip
+_WORDS = ("na", "n/a", "n.a.", "n.a", "nan", "nat", "<na>", "null", "none", "nm", "n.m.", "n/m")
+GAPS = (*_DASHES, *_ERRORS, *_WORDS, ".", "?")
 # Tickers and country codes such as NA, NM and NAT are real, so an identifier has fewer gap tokens.
 IDENTIFIER_GAPS = (*_DASHES, "n/a", "n.a.")
 FLAGS = {
@@ -65,20 +66,14 @@ def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
     if is_typed(cells):
         return cells
     text = pc.utf8_lower(_trimmed(cells))
-    is_gap = (
-        _true(text.is_null()) | _true(pc.is_in(text, pa.array(gaps))) | _true(pc.starts_with(text, "#n/a"))
-    )
+    is_gap = _true(text.is_null()) | _true(pc.is_in(text, pa.array(gaps))) | _true(pc.starts_with(text, "#n/a"))
     return cells.mask(is_gap) if is_gap.any() else cells
 
 
 def parse_flags(cells: pd.Series) -> pd.Series:
     """A spreadsheet may write 1 as 1.0, 1,00 or 1.00E+00."""
     return (
-        as_text(cells)
-        .str.lower()
-        .str.replace(r"^([01])[.,]0+(e[+-]?0+)?$", r"\1", regex=True)
-        .map(FLAGS)
-        .astype(float)
+        as_text(cells).str.lower().str.replace(r"^([01])[.,]0+(e[+-]?0+)?$", r"\1", regex=True).map(FLAGS).astype(float)
     )
 
 
@@ -89,8 +84,7 @@ class NumberCells:
         stored = np.full(len(cells), is_typed(cells))
         if cells.dtype == object:
             stored = np.array(
-                [isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool) for cell in cells],
-                bool,
+                [isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool) for cell in cells], bool
             )
         self._index, self._is_text = cells.index, ~stored
         self._stored = cells[stored].to_numpy(float, na_value=np.nan)
@@ -98,15 +92,11 @@ class NumberCells:
         is_decorated = _true(pc.match_substring_regex(bare, "[^0-9.,eE+-]|-$")).any()
         if is_decorated:
             # Only for full-width digits: elsewhere this would make a digit of a footnote's mark.
-            bare = pc.if_else(
-                pc.match_substring_regex(bare, "[\uff10-\uff19]"), pc.utf8_normalize(bare, "NFKC"), bare
-            )
+            bare = pc.if_else(pc.match_substring_regex(bare, "[\uff10-\uff19]"), pc.utf8_normalize(bare, "NFKC"), bare)
             for pattern, replacement in _UNDECORATED:
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
         self._bare = bare
-        self._fits = {
-            mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()
-        }
+        self._fits = {mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()}
 
     def _where(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """From the cells that are text to all cells."""
@@ -123,9 +113,7 @@ class NumberCells:
 
     def ambiguous(self) -> pd.Series:
         """Cells such as 1.234, which have two readings."""
-        return self._texts(
-            self._fits["."] & self._fits[","] & _true(pc.match_substring_regex(self._bare, "[.,]"))
-        )
+        return self._texts(self._fits["."] & self._fits[","] & _true(pc.match_substring_regex(self._bare, "[.,]")))
 
     def is_per_cent(self) -> NDArray[np.bool_]:
         return self._where(_true(pc.match_substring(self._text, "%")))
@@ -133,11 +121,7 @@ class NumberCells:
     def currency(self) -> pd.Series:
         """The currency that a cell's own sign names, for the cells that have one."""
         signed = self._texts(_true(pc.match_substring_regex(self._text, "[$€£]")))
-        return (
-            signed.str.replace("[^$€£]", "", regex=True).map(CURRENCY_SIGNS).astype("str")
-            if len(signed)
-            else signed
-        )
+        return signed.str.replace("[^$€£]", "", regex=True).map(CURRENCY_SIGNS).astype("str") if len(signed) else signed
 
     def values(self, mark: str) -> pd.Series:
         plain = pc.replace_substring(self._bare.filter(self._fits[mark]), "," if mark == "." else ".", "")

@@ -7,14 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest.cells import (
-    GAPS,
-    IDENTIFIER_GAPS,
-    NumberCells,
-    as_text,
-    parse_flags,
-    without_gaps,
-)
+from deal_pipeline.ingest.cells import GAPS, IDENTIFIER_GAPS, NumberCells, as_text, parse_flags, without_gaps
 from deal_pipeline.ingest.dates import ORDERS, DateCells
 from deal_pipeline.ingest.layout import Located, Source, fold
 from deal_pipeline.schema import Column, Kind, Table
@@ -33,22 +26,14 @@ class ColumnReader:
             for header, cells in self._cells_of(table[name], source).items()
         }
         self._numbers = {
-            key: NumberCells(cells)
-            for key, cells in self._cells.items()
-            if key[0].kind in (Kind.NUMBER, Kind.INTEGER)
+            key: NumberCells(cells) for key, cells in self._cells.items() if key[0].kind in (Kind.NUMBER, Kind.INTEGER)
         }
-        self._dates = {
-            key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE
-        }
+        self._dates = {key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
         self.values: dict[str, pd.Series] = {}
         self.unreadable: dict[str, pd.Series] = {}
-        self.signs = {
-            key[0].name: cells.currency() for key, cells in self._numbers.items() if key[0].is_money
-        }
+        self.signs = {key[0].name: cells.currency() for key, cells in self._numbers.items() if key[0].is_money}
         # A column in mixed order is read last, as it leans on the others.
-        for column, header in sorted(
-            self._cells, key=lambda key: bool(self._sources[key[0].name].mixed_order)
-        ):
+        for column, header in sorted(self._cells, key=lambda key: bool(self._sources[key[0].name].mixed_order)):
             self._add(column, header)
 
     def _cells_of(self, column: Column, source: Source) -> dict[str, pd.Series]:
@@ -59,9 +44,7 @@ class ColumnReader:
                 continue
             header, cells = " ".join(self._found.headers[places[0]].split()), self._body[places[0]]
             if any(not as_text(self._body[place]).equals(as_text(cells)) for place in places[1:]):
-                raise PipelineError(
-                    f"two columns are headed {header!r} and they differ. Rename or remove one"
-                )
+                raise PipelineError(f"two columns are headed {header!r} and they differ. Rename or remove one")
             found[header] = self._filled(cells, column, source)
         return found
 
@@ -133,9 +116,7 @@ class ColumnReader:
                 f"column {header!r} looks like fractions, not per cent. Set `units.{column.name}` to 100 or 1"
             )
         return (
-            values
-            * np.where(cells.is_per_cent(), 1, unit or 1)
-            / np.where(cells.is_per_cent() & (not is_pct), 100, 1)
+            values * np.where(cells.is_per_cent(), 1, unit or 1) / np.where(cells.is_per_cent() & (not is_pct), 100, 1)
         )
 
     def _decimal_mark(self, cells: NumberCells, header: str) -> str:
@@ -159,9 +140,7 @@ class ColumnReader:
             return cells.mixed_values(mixed.day_first_if, earliest, latest)
         if self._mapping.date_order:
             return cells.values(self._mapping.date_order)
-        others = (
-            each for (column, _), each in self._dates.items() if not self._sources[column.name].mixed_order
-        )
+        others = (each for (column, _), each in self._dates.items() if not self._sources[column.name].mixed_order)
         orders = cells.orders() or {order for each in others for order in each.orders()}
         order = orders.pop() if len(orders) == 1 else self._found.layout.date_order
         if order:

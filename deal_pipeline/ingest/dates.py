@@ -12,10 +12,7 @@ _YEAR = r"(?P<year>\d{4}|\d\d)" + _TIME
 _NAME = r"(?P<month>[A-Za-z]{3})[A-Za-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _WEEKDAY = r"^(?:[A-Za-z]+day,?\s+|[A-Za-z]{3},\s+)?"
-_NAMED = (
-    rf"{_WEEKDAY}{_DAY}[-/\s]*{_NAME}[-/,\s]*{_YEAR}",
-    rf"{_WEEKDAY}{_NAME}[-/\s]*{_DAY}[-/,\s]+{_YEAR}",
-)
+_NAMED = (rf"{_WEEKDAY}{_DAY}[-/\s]*{_NAME}[-/,\s]*{_YEAR}", rf"{_WEEKDAY}{_NAME}[-/\s]*{_DAY}[-/,\s]+{_YEAR}")
 _NUMERIC = {
     "day-first": r"^(?P<day>\d{1,2})[-/.]\s?(?P<month>\d{1,2})[-/.]\s?" + _YEAR,
     "month-first": r"^(?P<month>\d{1,2})[-/.]\s?(?P<day>\d{1,2})[-/.]\s?" + _YEAR,
@@ -51,11 +48,7 @@ class DateCells:
     def orders(self) -> set[str]:
         """The orders that some cell demands."""
         by_day, by_month = (self._dates[order].notna() for order in ORDERS)
-        return {
-            order
-            for order, only in zip(ORDERS, (by_day > by_month, by_month > by_day), strict=True)
-            if only.any()
-        }
+        return {order for order, only in zip(ORDERS, (by_day > by_month, by_month > by_day), strict=True) if only.any()}
 
     def ambiguous(self) -> pd.Series:
         by_day, by_month = (self._dates[order] for order in ORDERS)

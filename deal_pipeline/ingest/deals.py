@@ -46,18 +46,14 @@ def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
 
 def parties_and_date(deals: pd.DataFrame) -> pd.Series:
     """What identifies a deal without a number."""
-    target, bidder = (
-        deals[name].fillna("").map(fold).astype("str") for name in ("target_name", "bidder_name")
-    )
+    target, bidder = (deals[name].fillna("").map(fold).astype("str") for name in ("target_name", "bidder_name"))
     return target + "|" + bidder + "|" + deals.announced_on.fillna(deals.rumoured_on).astype("str").fillna("")
 
 
 def with_ids(deals: pd.DataFrame, row_hashes: pd.Series) -> pd.DataFrame:
     """Numbers the deals that lack one. Different rows with the same parties and date stay apart."""
     unnumbered = deals[deals.deal_id.isna()].assign(row_hash=row_hashes)
-    ordered = unnumbered.assign(key=parties_and_date(unnumbered)).sort_values(
-        ["value_musd", "form", "row_hash"]
-    )
+    ordered = unnumbered.assign(key=parties_and_date(unnumbered)).sort_values(["value_musd", "form", "row_hash"])
     place = (~ordered.duplicated(["key", "row_hash"])).groupby(ordered.key).cumsum()
     ids = ordered.key.map(lambda key: "D" + sha256(key.encode()).hexdigest()[:10]).astype("str")
     return deals.assign(deal_id=deals.deal_id.fillna(ids.where(place == 1, ids + "-" + place.astype("str"))))

@@ -25,14 +25,10 @@ def _expectations(table: Table, rows: int) -> list[Any]:
         if column.required:
             suite.append(expect.ExpectColumnValuesToNotBeNull(column=column.name, mostly=mostly))
         if column.choices:
-            suite.append(
-                expect.ExpectColumnValuesToBeInSet(column=column.name, value_set=list(column.choices))
-            )
+            suite.append(expect.ExpectColumnValuesToBeInSet(column=column.name, value_set=list(column.choices)))
         if column.low is not None or column.high is not None:
             suite.append(
-                expect.ExpectColumnValuesToBeBetween(
-                    column=column.name, min_value=column.low, max_value=column.high
-                )
+                expect.ExpectColumnValuesToBeBetween(column=column.name, min_value=column.low, max_value=column.high)
             )
     return suite
 
@@ -48,9 +44,7 @@ def run_suite(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     asset = context.data_sources.add_pandas("files").add_dataframe_asset(table.name)
     sample = rows[table.names].iloc[:: len(rows) // MAX_ROWS_CHECKED + 1]
     batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": sample})
-    outcome = batch.validate(
-        gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC"
-    )
+    outcome = batch.validate(gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC")
     results = [
         (
             result.expectation_config.type,

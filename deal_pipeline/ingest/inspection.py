@@ -19,9 +19,7 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
     """The description, the valid rows, and what makes the file unusable, if anything does."""
     settings = load_settings(home) if home else Settings()
     folder = (home or Path()).resolve() / "raw" / name
-    file = (
-        path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
-    )
+    file = path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
     rows, summary = read_file(path, file, name, settings)
     merged = validate(rows, settings.table(name), settings.first_year, pd.Timestamp(date.today()))
     return _describe(summary, merged, settings.table(name)), merged.kept, summary.fault
@@ -58,10 +56,7 @@ def mapping_to_paste(summary: FileSummary, table: Table) -> str:
     unclaimed = {fold(header): header for header, _, _ in summary.columns}
     required = [group[0] for group in required_groups(table)]
     section = f"{table.name}.files.{json.dumps(summary.file, ensure_ascii=False)}"
-    lines = [
-        "# For pipeline.toml. These are guesses: check each, and fill in the empty ones.",
-        f"[{section}.columns]",
-    ]
+    lines = ["# For pipeline.toml. These are guesses: check each, and fill in the empty ones.", f"[{section}.columns]"]
     for name in dict.fromkeys([*required, *table.names]):
         sources = [layout.columns[name] for layout in layouts_of(table).values() if name in layout.columns]
         guesses = [

@@ -107,9 +107,7 @@ def layouts_of(table: Table) -> dict[str, Layout]:
         for name in table.names
         if not table[name].is_users
     }
-    vendors = {
-        name: each for name, each in _shipped().items() if each.table == table.name and each is not own
-    }
+    vendors = {name: each for name, each in _shipped().items() if each.table == table.name and each is not own}
     return {OWN_LAYOUT: own.model_copy(update={"name": OWN_LAYOUT, "columns": named}), **vendors}
 
 
@@ -123,14 +121,10 @@ def _mapped(layout: Layout, table: Table, mapping: FileMapping, present: set[str
         elif fold(header) in present:
             known = by_header.get(fold(header))
             columns[name] = Source(headers=[header], unit=known.unit if known else None)
-    columns |= {
-        column.name: Source(headers=[column.description]) for column in table.columns if column.is_users
-    }
+    columns |= {column.name: Source(headers=[column.description]) for column in table.columns if column.is_users}
     for name in mapping.units.keys() & columns.keys():
         columns[name] = columns[name].model_copy(update={"unit": mapping.units[name]})
-    statuses = {
-        status: status for column in table.columns for status in column.choices if column.name == "status"
-    }
+    statuses = {status: status for column in table.columns for status in column.choices if column.name == "status"}
     return layout.model_copy(
         update={
             "columns": columns,
@@ -155,28 +149,20 @@ def locate(sheets: list[Sheet], table: Table, mapping: FileMapping) -> Located:
     if not best_by_sheet:
         raise PipelineError(f"it has no sheet named {mapping.sheet!r}" if mapping.sheet else "it is empty")
     best = max(best_by_sheet, key=_merit)
-    rivals = [
-        each.sheet.name for each in best_by_sheet if not each.lacks and each.layout.name == best.layout.name
-    ]
+    rivals = [each.sheet.name for each in best_by_sheet if not each.lacks and each.layout.name == best.layout.name]
     if len(rivals) > 1:
-        raise PipelineError(
-            f"sheets {rivals} each hold {table.name}. Set `sheet`, or save each as its own file"
-        )
+        raise PipelineError(f"sheets {rivals} each hold {table.name}. Set `sheet`, or save each as its own file")
     return best
 
 
-def _candidates(
-    sheet: Sheet, table: Table, mapping: FileMapping, layouts: dict[str, Layout]
-) -> list[Located]:
+def _candidates(sheet: Sheet, table: Table, mapping: FileMapping, layouts: dict[str, Layout]) -> list[Located]:
     found = []
     for row, headers in sheet.header_candidates():
         present = set(map(fold, headers)) - {""}
         for name, layout in layouts.items():
             # A chance match on a few headers must not bring in a vendor's units and currency.
             if present and (
-                name in (OWN_LAYOUT, mapping.layout)
-                or not layout.lacks(table, present)
-                or not mapping.columns
+                name in (OWN_LAYOUT, mapping.layout) or not layout.lacks(table, present) or not mapping.columns
             ):
                 mapped = _mapped(layout, table, mapping, present)
                 found.append(Located(sheet, row, headers, mapped, mapped.lacks(table, present)))

@@ -26,9 +26,7 @@ def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
     if table.name == "deals":
         rows = rows.assign(reason=rows.reason.fillna(_reused_ids(rows[rows.reason.isna()])))
     good = rows[rows.reason.isna()].drop(columns="reason")
-    group = (
-        _deal_groups(good) if table.name == "deals" else good.groupby(list(table.key), dropna=False).ngroup()
-    )
+    group = _deal_groups(good) if table.name == "deals" else good.groupby(list(table.key), dropna=False).ngroup()
     repeated = good[group.duplicated(keep=False)]
     winners = _combine(repeated, group[repeated.index], table)
     kept = pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good
@@ -36,9 +34,7 @@ def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
         kept=kept,
         rejected=rows.loc[rows.reason.notna(), ["file", "row_number", "reason"]],
         merged=repeated.drop(index=winners.index)[["file", "row_number"]],
-        conflicts=_conflicts(
-            repeated, winners.set_axis(group[winners.index]).loc[group[repeated.index]], table
-        ),
+        conflicts=_conflicts(repeated, winners.set_axis(group[winners.index]).loc[group[repeated.index]], table),
     )
 
 
@@ -68,9 +64,7 @@ def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataF
     winners[later] = repeated.loc[progress.groupby(group).idxmax(), later].set_axis(winners.index)
     if is_deals:
         winners["rumoured_on"] = repeated.rumoured_on.groupby(group).min().to_numpy()
-        disputed = (
-            repeated.status.where(repeated.status.isin(RESOLVED)).groupby(group).nunique().to_numpy() > 1
-        )
+        disputed = repeated.status.where(repeated.status.isin(RESOLVED)).groupby(group).nunique().to_numpy() > 1
         winners.loc[disputed, later] = None
         winners.loc[disputed, "status"] = "unknown"
     return winners
@@ -90,8 +84,6 @@ def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table) -> p
             rows = repeated[differs]
             key = rows[list(table.key)].apply(lambda row: " ".join(row.dropna().map(str)), axis=1)
             found.append(
-                rows.assign(key=key, column=column.name, value=value, kept=kept)[CONFLICT_COLUMNS].astype(
-                    "str"
-                )
+                rows.assign(key=key, column=column.name, value=value, kept=kept)[CONFLICT_COLUMNS].astype("str")
             )
     return pd.concat(found, ignore_index=True).astype("str").astype({"row_number": "int64"})

@@ -55,9 +55,7 @@ def read_file(
     if not has_outcomes:
         table = replace(
             table,
-            columns=tuple(
-                replace(each, required=False) if each.name == "status" else each for each in table.columns
-            ),
+            columns=tuple(replace(each, required=False) if each.name == "status" else each for each in table.columns),
         )
     try:
         found = locate(read_sheets(path, mapping.encoding), table, mapping)
@@ -151,17 +149,13 @@ def _fold_continuations(rows: pd.DataFrame, layout: Layout, unreadable: dict[str
     return rows[starts]
 
 
-def _required_faults(
-    rows: pd.DataFrame, table: Table, unreadable: dict[str, pd.Series]
-) -> dict[str, pd.Series]:
+def _required_faults(rows: pd.DataFrame, table: Table, unreadable: dict[str, pd.Series]) -> dict[str, pd.Series]:
     faults = {}
     # An unreadable announcement date must not turn a deal into a rumour or an undated row.
     for group in required_groups(table):
         for name in group:
             if name in unreadable:
-                faults[f"{name} cannot be read"] = pd.Series(
-                    rows.index.isin(unreadable[name].index), rows.index
-                )
+                faults[f"{name} cannot be read"] = pd.Series(rows.index.isin(unreadable[name].index), rows.index)
         faults[f"{group[0]} is empty"] = rows[list(group)].isna().all(axis=1)
     return faults
 
@@ -190,9 +184,7 @@ def _in_dollars(
         if len(sign):
             # The dollar sign is also Canada's and Australia's, so it yields to a stated currency.
             own = sign.reindex(rows.index)
-            rate = dollars_per_unit(
-                own.mask((own == "USD") & rows.currency.notna()).fillna(rows.currency), on
-            )
+            rate = dollars_per_unit(own.mask((own == "USD") & rows.currency.notna()).fillna(rows.currency), on)
         withheld += int((rows[name].notna() & rate.isna() & is_usable).sum())
         rows[name] *= rate
     if withheld:
@@ -207,13 +199,9 @@ def _too_many_bad_rows(reason: pd.Series) -> str | None:
     statuses = bad[bad.str.startswith("unknown status word")]
     if len(statuses) >= MIN_BAD_ROWS and len(statuses) > MAX_UNKNOWN_STATUS_SHARE * len(reason):
         words = ", ".join(statuses.str.split(": ", n=1).str[1].value_counts().index[:8])
-        return (
-            f"{len(statuses):,} rows have an unknown status word ({words}). Map each under [deals.statuses]"
-        )
+        return f"{len(statuses):,} rows have an unknown status word ({words}). Map each under [deals.statuses]"
     if len(bad) and (len(bad) == len(reason) or len(bad) >= max(MIN_BAD_ROWS, MAX_BAD_SHARE * len(reason))):
         cause = bad.str.split(":").str[0].mode()[0]
         example = bad[bad.str.startswith(cause)]
-        return (
-            f"{len(bad):,} of {len(reason):,} rows are bad, such as row {example.index[0]}: {example.iloc[0]}"
-        )
+        return f"{len(bad):,} of {len(reason):,} rows are bad, such as row {example.index[0]}: {example.iloc[0]}"
     return None

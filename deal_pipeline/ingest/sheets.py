@@ -70,9 +70,7 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
 
 def _refuse_past(size: int, limit: int, unit: str) -> None:
     if size > limit:
-        raise PipelineError(
-            f"it has {size:,} {unit}, and the limit is {limit:,}. Split it into smaller files"
-        )
+        raise PipelineError(f"it has {size:,} {unit}, and the limit is {limit:,}. Split it into smaller files")
 
 
 def _refuse_shape(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
@@ -89,13 +87,9 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
     _refuse_past(data.count(b"\n"), MAX_ROWS, "rows")
     matches = from_bytes(data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1)
     # Bytes are hardly ever valid UTF-8 by chance, but the library can rank another reading higher.
-    match = max(
-        matches, key=lambda each: "utf_8" in each.could_be_from_charset and b"\0" not in data, default=None
-    )
+    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset and b"\0" not in data, default=None)
     if match is None:
-        raise PipelineError(
-            f"it is not {encoding or 'UTF-8, UTF-16, Windows or Chinese'} text. Set `encoding`"
-        )
+        raise PipelineError(f"it is not {encoding or 'UTF-8, UTF-16, Windows or Chinese'} text. Set `encoding`")
     text = str(match).removeprefix("\ufeff")
     if not text.strip():
         raise PipelineError("it is empty. Export it again, or remove it")
@@ -139,9 +133,7 @@ def _extent(sheet: bytes) -> tuple[int, int]:
     for cell in re.finditer(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', sheet):
         rows = cell[2]
         letters.add(cell[1])
-    return int(rows), max(
-        sum((letter - 64) * 26**place for place, letter in enumerate(each[::-1])) for each in letters
-    )
+    return int(rows), max(sum((letter - 64) * 26**place for place, letter in enumerate(each[::-1])) for each in letters)
 
 
 def _workbook_cells(sheet: Any) -> pd.DataFrame:

@@ -18,9 +18,7 @@ def validate(rows: pd.DataFrame, table: Table, first_year: int, as_of: pd.Timest
         f"dated before first_year, {first_year}": kept.index[is_early],
         "dated after the as-of date": merged.kept.index.difference(kept.index),
     }
-    rejected = [
-        merged.kept.loc[index, ["file", "row_number"]].assign(reason=why) for why, index in outside.items()
-    ]
+    rejected = [merged.kept.loc[index, ["file", "row_number"]].assign(reason=why) for why, index in outside.items()]
     return replace(
         merged,
         kept=kept.loc[~is_early, table.names].sort_values(list(table.key), ignore_index=True),

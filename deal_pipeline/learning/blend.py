@@ -21,9 +21,7 @@ class Blend:
     intercept: float
 
     def log_odds(self, scores: pd.DataFrame) -> Array:
-        return np.asarray(
-            scores[list(self.weights)].to_numpy() @ list(self.weights.values()) + self.intercept
-        )
+        return np.asarray(scores[list(self.weights)].to_numpy() @ list(self.weights.values()) + self.intercept)
 
 
 def fit_weights(scores: pd.DataFrame, truth: Array, weight: Array, period: Array) -> dict[str, float]:
@@ -53,7 +51,5 @@ def at_base_rate(weights: dict[str, float], recent: pd.DataFrame, weight: Array,
     """The blend whose mean forecast over recent rows is the base rate."""
     log_odds = Blend(weights, 0).log_odds(recent)
     reach = float(np.abs(log_odds).max()) + 30
-    shift = brentq(
-        lambda shift: np.average(expit(log_odds + shift), weights=weight) - base_rate, -reach, reach
-    )
+    shift = brentq(lambda shift: np.average(expit(log_odds + shift), weights=weight) - base_rate, -reach, reach)
     return Blend(weights, float(shift))

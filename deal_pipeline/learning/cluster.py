@@ -13,9 +13,7 @@ def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise PipelineError(
-            "dask_scheduler is set, but Dask is not installed: install the `dask` extra"
-        ) from error
+        raise PipelineError("dask_scheduler is set, but Dask is not installed: install the `dask` extra") from error
     try:
         return Client(scheduler, timeout=15, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

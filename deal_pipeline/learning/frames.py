@@ -28,9 +28,7 @@ class Kinds:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Kinds":
         sequence = [name for name in frame if SEQUENCE_MARK in name]
-        numeric = [
-            name for name, dtype in frame.dtypes.items() if dtype.kind in "fiub" and name not in sequence
-        ]
+        numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "fiub" and name not in sequence]
         values = matrix(frame, numeric)
         is_flag = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
         flags = [name for name, flag in zip(numeric, is_flag, strict=True) if flag]
@@ -54,10 +52,7 @@ class Scaler:
         # A rare flag would be clipped to a constant.
         self.low, self.high = np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf)
         clipped = sample.clip(self.low, self.high)
-        self.mean, spread = (
-            np.nanmean(clipped, axis=0),
-            np.nanstd(clipped, axis=0, dtype=float).astype(np.float32),
-        )
+        self.mean, spread = (np.nanmean(clipped, axis=0), np.nanstd(clipped, axis=0, dtype=float).astype(np.float32))
         self.spread = np.where(spread > 1e-9, spread, np.inf)
 
     def scale(self, values: Array) -> Array:
@@ -95,9 +90,7 @@ class Encoder:
     """Scaled numbers and one-hot categories. A gap that no imputer filled takes the training mean."""
 
     def __init__(self, frame: pd.DataFrame, squared: Sequence[str] = ()) -> None:
-        self.levels = {
-            name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"
-        }
+        self.levels = {name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"}
         self.numeric = [name for name in frame if name not in self.levels]
         self.scaler = Scaler(matrix(frame, self.numeric))
         self.squared = [place for place, name in enumerate(self.numeric) if name in squared]
@@ -120,9 +113,7 @@ class TreeEncoder:
     """Numbers as they are, and categories as codes; gaps and rare levels are NaN."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.levels = {
-            name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"
-        }
+        self.levels = {name: Levels(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"}
         self.numeric = [name for name in frame if name not in self.levels]
         self.names = [*self.numeric, *self.levels]
         self.category_places = list(range(len(self.numeric), len(self.names)))

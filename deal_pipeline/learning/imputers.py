@@ -95,7 +95,7 @@ class Knn(Learned):
         self.k, self.max_donors, self.groups = k, max_donors, groups
 
     def _learn(self, block: Array) -> Array:
-        return block[np.linspace(0, len(block) - 1, min(len(block), self.max_donors)).round().astype(int)]
+        return block.take(np.linspace(0, len(block) - 1, min(len(block), self.max_donors)).round().astype(int), axis=0)
 
     def _fill(self, block: Array, state: Array) -> Array:
         return fill_from_neighbours(block, state, self.k)
@@ -114,11 +114,9 @@ class Mice(Learned):
         options |= {"num_threads": 1, "verbose": -1, "force_col_wise": True}
         gaps, current = np.isnan(block), np.nan_to_num(block)
         chain = []
-        for column in list(np.flatnonzero(gaps.any(axis=0))) * self.rounds if block.shape[1] > 1 else []:
+        for column in np.flatnonzero(gaps.any(axis=0)).tolist() * self.rounds if block.shape[1] > 1 else []:
             others, lacking = np.delete(current, column, axis=1), gaps[:, column]
-            model = lightgbm.train(
-                options, lightgbm.Dataset(others[~lacking], block[~lacking, column]), self.trees
-            )
+            model = lightgbm.train(options, lightgbm.Dataset(others[~lacking], block[~lacking, column]), self.trees)
             current[lacking, column] = model.predict(others[lacking], num_threads=1)
             chain.append((column, model))
         return chain
@@ -127,9 +125,7 @@ class Mice(Learned):
         gaps, current = np.isnan(block), np.nan_to_num(block)
         for column, model in state:
             if (lacking := gaps[:, column]).any():
-                current[lacking, column] = model.predict(
-                    np.delete(current[lacking], column, axis=1), num_threads=1
-                )
+                current[lacking, column] = model.predict(np.delete(current[lacking], column, axis=1), num_threads=1)
         return current
 
 
@@ -137,12 +133,7 @@ class Gain(Learned):
     """Generative adversarial imputation (Yoon, Jordon and van der Schaar, 2018)."""
 
     def __init__(
-        self,
-        steps: int = 400,
-        hint_rate: float = 0.9,
-        alpha: float = 10,
-        groups: Groups = None,
-        seed: int = 0,
+        self, steps: int = 400, hint_rate: float = 0.9, alpha: float = 10, groups: Groups = None, seed: int = 0
     ) -> None:
         self.steps, self.hint_rate, self.alpha, self.groups, self.seed = steps, hint_rate, alpha, groups, seed
 

@@ -31,13 +31,9 @@ def fill_from_neighbours(rows: Array, donors: Array, k: int) -> Array:
         nearest, reach = _nearest(distances, SHORTLIST * k)
         row, column = np.nonzero(gaps[block])
         estimates, found = _mean_of_first(columns[column[:, None], nearest[row]], reach[row], k)
-        for lacking in np.array_split(
-            np.flatnonzero(found < k), np.count_nonzero(found < k) // BLOCK_ROWS + 1
-        ):
+        for lacking in np.array_split(np.flatnonzero(found < k), np.count_nonzero(found < k) // BLOCK_ROWS + 1):
             nearest, reach = _nearest(distances[row[lacking]] + barred[column[lacking]], k)
-            estimates[lacking], found[lacking] = _mean_of_first(
-                columns[column[lacking, None], nearest], reach, k
-            )
+            estimates[lacking], found[lacking] = _mean_of_first(columns[column[lacking, None], nearest], reach, k)
         filled[block[row], column] = np.where(found > 0, estimates, means[column])
     return filled
 

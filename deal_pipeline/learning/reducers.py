@@ -78,9 +78,7 @@ class _Autoencoder:
 class Reducer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Replaces each kind of column for which it has a size, and passes the others through."""
 
-    def __init__(
-        self, pca: float = 0, mca: float = 0, autoencoder: int = 0, step: int = 5, seed: int = 0
-    ) -> None:
+    def __init__(self, pca: float = 0, mca: float = 0, autoencoder: int = 0, step: int = 5, seed: int = 0) -> None:
         self.pca, self.mca, self.autoencoder, self.step, self.seed = pca, mca, autoencoder, step, seed
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:

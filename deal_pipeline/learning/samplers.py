@@ -58,9 +58,7 @@ class Sampler(BaseEstimator):  # type: ignore[misc]
             self.note_ = f"{self.method} was skipped: there is no numeric column"
             return X
         if np.isnan(values).any():
-            raise PipelineError(
-                f"the {self.method} sampler cannot work with gaps: give the recipe an imputer"
-            )
+            raise PipelineError(f"the {self.method} sampler cannot work with gaps: give the recipe an imputer")
         scaler = Scaler(values)
         scaled = scaler.scale(values)
         made = self._synthesise(scaled, y, min(self.k, len(rare) - 1))

@@ -29,9 +29,7 @@ def sampled_shap(
             switched = np.arange(width + 1)[:, None] > turn
             for batch in batches:
                 sources = np.where(switched, batch[:, None, None], start).reshape(-1, width)
-                path = pd.DataFrame(
-                    {name: both[name].array.take(sources[:, place]) for place, name in enumerate(both)}
-                )
+                path = pd.DataFrame({name: both[name].array.take(sources[:, place]) for place, name in enumerate(both)})
                 values[batch] += np.diff(predict(path).reshape(len(batch), -1), axis=1)[:, turn]
     explained = pd.DataFrame(values / (2 * len(background)), columns=rows.columns)
     return explained.assign(**{BASE: predict(background).mean()})

@@ -38,13 +38,9 @@ class CompetingRisks:
         # An open row counts only in the intervals that it has lived through.
         rows, intervals = np.nonzero(np.where(ended, days[:, None] > EDGES[:-1], days[:, None] >= EDGES[1:]))
         ends = ended[rows, 0] & (days[rows] <= EDGES[intervals + 1])
-        design = self._design(
-            self.encoder_.encode(X)[rows], intervals, switched_after[rows] <= EDGES[intervals]
-        )
+        design = self._design(self.encoder_.encode(X)[rows], intervals, switched_after[rows] <= EDGES[intervals])
         weight = weight[rows] / weight.mean()
-        self.ends_, self.by_event_ = (
-            LogisticRegression(C=c, solver="newton-cholesky", tol=1e-4) for c in (0.5, 0.05)
-        )
+        self.ends_, self.by_event_ = (LogisticRegression(C=c, solver="newton-cholesky", tol=1e-4) for c in (0.5, 0.05))
         self.ends_.fit(design, ends, weight)
         self.by_event_.fit(design[ends], outcome[rows[ends]], weight[ends])
         return self

@@ -34,9 +34,7 @@ def _goes_left(node: dict[str, Any], values: Array) -> Array:
     return np.asarray(~(values > node["threshold"]) if gaps_go_left else values <= node["threshold"])
 
 
-def _leaves(
-    node: dict[str, Any], columns: Array, shares: dict[int, float], patterns: Array
-) -> Iterator[Leaf]:
+def _leaves(node: dict[str, Any], columns: Array, shares: dict[int, float], patterns: Array) -> Iterator[Leaf]:
     if "leaf_value" in node:
         yield Leaf(node["leaf_value"], shares, patterns)
         return
@@ -44,11 +42,7 @@ def _leaves(
     bit = np.uint16(1 << [*shares, feature].index(feature))
     fails_right = _goes_left(node, columns[feature]) * bit
     for child, fails in ((node["left_child"], fails_right ^ bit), (node["right_child"], fails_right)):
-        share = (
-            shares.get(feature, 1)
-            * (child.get("internal_count") or child["leaf_count"])
-            / node["internal_count"]
-        )
+        share = shares.get(feature, 1) * (child.get("internal_count") or child["leaf_count"]) / node["internal_count"]
         yield from _leaves(child, columns, shares | {feature: share}, patterns | fails)
 
 
@@ -89,8 +83,6 @@ def tree_shap(booster: Any, inputs: Array) -> Array:
                 table.take(leaf.patterns, axis=1, out=out, mode="clip")
             features = [feature for leaf in leaves for feature in leaf.shares]
             values = np.repeat([leaf.value for leaf in leaves], depth)
-            owners = sparse.csc_array(
-                (values, features, np.arange(len(features) + 1)), (len(columns), len(features))
-            )
+            owners = sparse.csc_array((values, features, np.arange(len(features) + 1)), (len(columns), len(features)))
             result += owners @ looked_up.reshape(len(features), -1)
     return result.T

@@ -47,9 +47,7 @@ class Booster(Classifier):
     def _shap(self, inputs: Any) -> Array:
         import shap
 
-        return np.asarray(
-            shap.TreeExplainer(self.booster_).shap_values(inputs, check_additivity=False), float
-        )
+        return np.asarray(shap.TreeExplainer(self.booster_).shap_values(inputs, check_additivity=False), float)
 
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
         values = pd.DataFrame(self._shap(self._inputs(X)), columns=self.encoder_.names)
@@ -116,22 +114,12 @@ class Forest(LightGbm):
     search_space: ClassVar[dict[str, Any]] = {"depth": [4, 6, 10], "min_leaf_rows": [5, 20, 60]}
 
     def __init__(
-        self,
-        trees: int = 100,
-        depth: Depth = 10,
-        feature_share: float = 0.25,
-        min_leaf_rows: int = 20,
-        seed: int = 0,
+        self, trees: int = 100, depth: Depth = 10, feature_share: float = 0.25, min_leaf_rows: int = 20, seed: int = 0
     ) -> None:
         super().__init__(trees, 1, depth, 3, feature_share, min_leaf_rows, False, seed)
 
     def _options(self) -> dict[str, Any]:
-        return {
-            "boosting": "rf",
-            "bagging_freq": 1,
-            "bagging_fraction": 0.3,
-            "feature_fraction": self.feature_share,
-        }
+        return {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.3, "feature_fraction": self.feature_share}
 
     def decision_function(self, X: pd.DataFrame) -> Array:
         return np.asarray(super().decision_function(X) / self.booster_.num_trees())
@@ -145,9 +133,7 @@ class XgBoost(Booster):
         import xgboost
 
         types = ["q"] * len(self.encoder_.numeric) + ["c"] * len(self.encoder_.levels)
-        return xgboost.DMatrix(
-            self.encoder_.encode(X), feature_types=types, enable_categorical=True, nthread=1
-        )
+        return xgboost.DMatrix(self.encoder_.encode(X), feature_types=types, enable_categorical=True, nthread=1)
 
     def _train(self, inputs: Any, y: Array, weight: Array) -> Any:
         import xgboost
@@ -194,11 +180,7 @@ class CatBoost(Booster):
             thread_count=1,
             allow_writing_files=False,
         )
-        return model.fit(
-            inputs, y, sample_weight=weight, cat_features=self.encoder_.category_places, silent=True
-        )
+        return model.fit(inputs, y, sample_weight=weight, cat_features=self.encoder_.category_places, silent=True)
 
     def decision_function(self, X: pd.DataFrame) -> Array:
-        return np.asarray(
-            self.booster_.predict(self._inputs(X), prediction_type="RawFormulaVal", thread_count=1)
-        )
+        return np.asarray(self.booster_.predict(self._inputs(X), prediction_type="RawFormulaVal", thread_count=1))

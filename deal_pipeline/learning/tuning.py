@@ -15,9 +15,7 @@ AT_EVEN_ODDS = {"recall": recall_score, "accuracy": accuracy_score, "f1": f1_sco
 def merit(metric: str, truth: Array, log_odds: Array) -> float:
     ranking = float(average_precision_score(truth, log_odds))
     # Counts tie often on a small validation period; the ranking then decides.
-    return (
-        ranking if metric == "pr_auc" else float(AT_EVEN_ODDS[metric](truth, log_odds > 0)) + 1e-4 * ranking
-    )
+    return ranking if metric == "pr_auc" else float(AT_EVEN_ODDS[metric](truth, log_odds > 0)) + 1e-4 * ranking
 
 
 def best_parameters(

@@ -27,10 +27,7 @@ def _is_settled(files: list[tuple[str, int, int]]) -> bool:
 def refreshers(home: Path, first_year: int, job: Any) -> tuple[dg.ScheduleDefinition, dg.SensorDefinition]:
     # The range is worked out at each tick, so the new year joins it on 1 January.
     @dg.schedule(
-        cron_schedule="0 6 * * *",
-        job=job,
-        execution_timezone="UTC",
-        default_status=dg.DefaultScheduleStatus.RUNNING,
+        cron_schedule="0 6 * * *", job=job, execution_timezone="UTC", default_status=dg.DefaultScheduleStatus.RUNNING
     )
     def daily_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Brings every year up to date. What is unchanged is reused."""
@@ -48,9 +45,7 @@ def refreshers(home: Path, first_year: int, job: Any) -> tuple[dg.ScheduleDefini
         context.update_cursor(json.dumps([now if is_due else refreshed, now]))
         if is_due:
             return dg.RunRequest(tags=year_tags(first_year, datetime.now().year))
-        return dg.SkipReason(
-            "Nothing in raw/ has changed" if now == refreshed else "A file in raw/ is still changing"
-        )
+        return dg.SkipReason("Nothing in raw/ has changed" if now == refreshed else "A file in raw/ is still changing")
 
     return daily_refresh, raw_files_changed
 
@@ -63,9 +58,7 @@ def causes(events: list[dg.DagsterEvent]) -> list[str]:
             error: Any = getattr(event.event_specific_data, "error", None)
             error = error.cause if error.cause and error.cls_name != "Failure" else error
             message = error.message.strip()
-            found.append(
-                message.split(": ", 1)[1] if error.cls_name == "Failure" else f"{event.step_key}: {message}"
-            )
+            found.append(message.split(": ", 1)[1] if error.cls_name == "Failure" else f"{event.step_key}: {message}")
     return list(dict.fromkeys(found))
 
 
@@ -75,16 +68,9 @@ def failure_notice(home: Path) -> dg.SensorDefinition:
         """Posts each failed run to `failure_webhook`, if pipeline.toml sets one."""
         if url := load_settings(home).operations.failure_webhook:
             run = context.dagster_run
-            cause = (
-                "\n".join(causes(list(context.get_step_failure_events()))) or context.failure_event.message
-            )
-            notice = {
-                "text": f"deal-pipeline: {run.job_name} failed on {home}: {cause}",
-                "run_id": run.run_id,
-            }
-            request = urllib.request.Request(
-                url, json.dumps(notice).encode(), {"Content-Type": "application/json"}
-            )
+            cause = "\n".join(causes(list(context.get_step_failure_events()))) or context.failure_event.message
+            notice = {"text": f"deal-pipeline: {run.job_name} failed on {home}: {cause}", "run_id": run.run_id}
+            request = urllib.request.Request(url, json.dumps(notice).encode(), {"Content-Type": "application/json"})
             urllib.request.urlopen(request, timeout=20).close()
 
     return notify_of_failure

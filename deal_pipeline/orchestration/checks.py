@@ -42,11 +42,7 @@ def table_checks(name: str) -> list[Check]:
 
 
 def _leaks(plan: Plan, years: range) -> list[str]:
-    found = [
-        (name, why, fold.year)
-        for fold in all_folds(plan, years)
-        for name, why in fold.facts["withheld"].items()
-    ]
+    found = [(name, why, fold.year) for fold in all_folds(plan, years) for name, why in fold.facts["withheld"].items()]
     return [f"{name} is withheld in {year}: {why}" for name, why, year in sorted(found)]
 
 
@@ -67,11 +63,7 @@ def _drift(plan: Plan, years: range) -> list[str]:
 
 
 STUDY_CHECKS = {
-    "examples": (
-        "matches_ignore_outcome",
-        "Rows find their company as often whatever their outcome",
-        _uneven_matches,
-    ),
+    "examples": ("matches_ignore_outcome", "Rows find their company as often whatever their outcome", _uneven_matches),
     "split": ("no_leaks", "No column foretells the outcome too well", _leaks),
     "drift": ("no_drift", "No year differs much from the years around it", _drift),
 }

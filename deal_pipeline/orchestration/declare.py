@@ -57,9 +57,7 @@ def key_of(name: str) -> dg.AssetKey:
 
 
 def _metadata(facts: Any) -> Facts:
-    return {
-        name: value for name, value in facts.items() if value not in (None, "", [], {}) and value == value
-    }
+    return {name: value for name, value in facts.items() if value not in (None, "", [], {}) and value == value}
 
 
 def define(asset: Asset, partitions: dg.TimeWindowPartitionsDefinition) -> dg.AssetsDefinition:

@@ -24,9 +24,7 @@ POSTGRES_VARIABLE = "DEAL_PIPELINE_POSTGRES_URL"
 def _engine(address: str) -> sqlalchemy.Engine:
     engine = sqlalchemy.create_engine(address, connect_args={"timeout": 30, "check_same_thread": False})
     # With write-ahead logging, a power cut may then lose the last events but cannot damage the file.
-    sqlalchemy.event.listen(
-        engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=NORMAL")
-    )
+    sqlalchemy.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=NORMAL"))
     return engine
 
 
@@ -58,9 +56,7 @@ def _storage(folder: Path, postgres_url: str | None) -> dict[str, Any]:
             }
         }
     if not find_spec("dagster_postgres"):
-        raise PipelineError(
-            "postgres_url is set, but its driver is not installed: install the `postgres` extra"
-        )
+        raise PipelineError("postgres_url is set, but its driver is not installed: install the `postgres` extra")
     # SQLAlchemy would take a bare postgresql:// to mean a driver that Dagster does not use.
     os.environ[POSTGRES_VARIABLE] = "postgresql+psycopg2://" + postgres_url.split("://")[-1]
     return {"storage": {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}}}
@@ -73,10 +69,7 @@ def open_instance(home: Path) -> dg.DagsterInstance:
         # The UI shows the events of each run, so the terminal is spared them.
         "python_logs": {"python_log_level": "CRITICAL"},
         "nux": {"enabled": False},
-        "compute_logs": {
-            "module": "dagster._core.storage.noop_compute_log_manager",
-            "class": "NoOpComputeLogManager",
-        },
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
         "concurrency": {"runs": {"max_concurrent_runs": 4}},
         "run_monitoring": {"enabled": True},
         **_storage(folder, load_settings(home).operations.postgres_url),

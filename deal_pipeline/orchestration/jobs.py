@@ -5,10 +5,11 @@ from pathlib import Path
 import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
-from deal_pipeline.orchestration.assets import experiment_assets, site_asset, study_assets, table_assets
 from deal_pipeline.orchestration.automation import failure_notice, refreshers
 from deal_pipeline.orchestration.declare import define, key_of
 from deal_pipeline.orchestration.resource import Home
+from deal_pipeline.orchestration.study_assets import experiment_assets, site_asset, study_assets
+from deal_pipeline.orchestration.table_assets import table_assets
 from deal_pipeline.settings import load_settings
 from deal_pipeline.studies import STUDIES
 
@@ -29,14 +30,10 @@ def definitions(home: Path, experiments: list[str] | None = None) -> dg.Definiti
     studies = [*(asset for name in STUDIES for asset in study_assets(name)), site_asset()]
     trials = {name: experiment_assets(name) for name in (EXPERIMENTS if experiments is None else experiments)}
     everything = "Builds every study's forecasts and the report, reusing what is up to date."
-    refresh = dg.define_asset_job(
-        REFRESH, [key_of(asset.key) for asset in (*tables, *studies)], description=everything
-    )
+    refresh = dg.define_asset_job(REFRESH, [key_of(asset.key) for asset in (*tables, *studies)], description=everything)
     jobs = [
         dg.define_asset_job(
-            job_name(name),
-            [key_of(asset.key) for asset in (*tables, *assets)],
-            description=EXPERIMENTS[name].question,
+            job_name(name), [key_of(asset.key) for asset in (*tables, *assets)], description=EXPERIMENTS[name].question
         )
         for name, assets in trials.items()
     ]

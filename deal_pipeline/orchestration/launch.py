@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dagster as dg
 from rich.console import Console
-from rich.progress import BarColumn, TaskProgressColumn, Progress, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.orchestration.automation import causes, year_tags
@@ -41,26 +41,18 @@ def _progress(title: str, steps: int) -> Iterator[None]:
 def _launcher(build: Build, name: str, experiments: list[str]) -> Iterator[Launch]:
     """The caller holds the home's lock. Gives a function that runs one group of a job's assets on some years."""
     job = definitions(build.home, experiments).resolve_job_def(name)
-    config = {
-        "resources": {"home": {"config": {"path": str(build.home), "as_of": str(build.as_of.date())}}},
-    }
+    config = {"resources": {"home": {"config": {"path": str(build.home), "as_of": str(build.as_of.date())}}}}
     with open_instance(build.home) as instance:
         unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-        for killed in instance.get_runs(
-            dg.RunsFilter(statuses=unfinished, tags={FROM_COMMAND_LINE: str(build.home)})
-        ):
+        for killed in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={FROM_COMMAND_LINE: str(build.home)})):
             instance.report_run_failed(killed, "The process ended before the run did")
 
         def launch(group: str, years: range) -> None:
             graph = job.asset_layer.asset_graph
-            keys = [
-                key for key in job.asset_layer.executable_asset_keys if graph.get(key).group_name == group
-            ]
+            keys = [key for key in job.asset_layer.executable_asset_keys if graph.get(key).group_name == group]
             tags = {FROM_COMMAND_LINE: str(build.home), **(year_tags(years[0], years[-1]) if years else {})}
             with _progress(group, len(keys)):
-                result = job.execute_in_process(
-                    config, instance, raise_on_error=False, asset_selection=keys, tags=tags
-                )
+                result = job.execute_in_process(config, instance, raise_on_error=False, asset_selection=keys, tags=tags)
                 if not result.success:
                     raise PipelineError("\n".join(causes(list(result.all_events))) or "the run failed")
 
@@ -73,27 +65,20 @@ def _launcher(build: Build, name: str, experiments: list[str]) -> Iterator[Launc
 
 def _span(years: list[int], asked: range | None, build: Build) -> range:
     """The asked years, or those that have rows."""
-    known = [year for year in years if build.settings.first_year <= year <= build.as_of.year] or [
-        build.as_of.year
-    ]
+    known = [year for year in years if build.settings.first_year <= year <= build.as_of.year] or [build.as_of.year]
     return asked or range(min(known), max(known) + 1)
 
 
 def _start(home: Path, years: range | None, as_of: date) -> Build:
     build = Build(home, load_settings(home), as_of)
     if years and not build.settings.first_year <= years[0] <= years[-1] <= as_of.year:
-        raise PipelineError(
-            f"--years must lie between first_year, {build.settings.first_year}, and {as_of.year}"
-        )
+        raise PipelineError(f"--years must lie between first_year, {build.settings.first_year}, and {as_of.year}")
     return build
 
 
 def _read_tables(build: Build, launch: Launch, years: range | None) -> None:
     launch("raw", range(0))
-    launch(
-        "tables",
-        _span([year for name in TABLES for year in tables.raw(build, name).facts["years"]], years, build),
-    )
+    launch("tables", _span([year for name in TABLES for year in tables.raw(build, name).facts["years"]], years, build))
 
 
 def run(home: Path, studies: list[str], years: range | None, as_of: date) -> summary.Summary:

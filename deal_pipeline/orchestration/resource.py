@@ -24,27 +24,24 @@ SHARED_BUILD: ContextVar[Build | None] = ContextVar("shared_build", default=None
 class RecipeChoice(dg.Config):
     study: str = Field(description="completion, rumour, activism or takeover")
     name: str = Field(description="A new recipe's name, or that of the one to replace")
-    model: str = Field(
-        description="logit, weighted-logit, random-forest, xgboost, lightgbm, catboost or network"
-    )
-    parameters: dict[str, Any] = Field({}, description="The model's parameters, such as trees: 200")
-    imputer: str = Field("none", description="mean, median, knn, mice or gain")
-    reducer: str = Field("none", description="pca, mca, autoencoder, pca+mca or pca+mca+autoencoder")
-    selector: str = Field("none", description="chi-square, information-gain or gbdt")
+    model: str = Field(description="logit, weighted-logit, random-forest, xgboost, lightgbm, catboost or network")
+    parameters: dict[str, Any] = Field(default={}, description="The model's parameters, such as trees: 200")
+    imputer: str = Field(default="none", description="mean, median, knn, mice or gain")
+    reducer: str = Field(default="none", description="pca, mca, autoencoder, pca+mca or pca+mca+autoencoder")
+    selector: str = Field(default="none", description="chi-square, information-gain or gbdt")
     sampler: str = Field(
-        "none",
-        description="random-under, random-over, rose, smote, borderline-smote, adasyn or class-weights",
+        default="none", description="random-under, random-over, rose, smote, borderline-smote, adasyn or class-weights"
     )
-    features: str = Field("all", description="The name of one of the study's feature sets")
-    blend: bool = Field(True, description="Whether it has a part in the published forecast")
+    features: str = Field(default="all", description="The name of one of the study's feature sets")
+    blend: bool = Field(default=True, description="Whether it has a part in the published forecast")
 
 
 class Home(dg.ConfigurableResource):  # type: ignore[type-arg]
     path: str = Field(description="The home's folder")
     as_of: str | None = Field(
-        None, description="Hide every fact after this date, given as YYYY-MM-DD. Default: today"
+        default=None, description="Hide every fact after this date, given as YYYY-MM-DD. Default: today"
     )
-    recipes: list[RecipeChoice] = Field([], description="Recipes to add or replace, for this run only")
+    recipes: list[RecipeChoice] = Field(default=[], description="Recipes to add or replace, for this run only")
     _build: Build = PrivateAttr()
 
     @property

@@ -21,16 +21,14 @@ from deal_pipeline.warehouse.files import write_whole
 
 HOST = "127.0.0.1"
 DAEMON = "-m dagster._daemon run --log-level warning --code-server-log-level error"
-WORKSPACE = b"load_from:\n  - python_module:\n      module_name: deal_pipeline.definitions\n      location_name: deal_pipeline\n"
+WORKSPACE = b"load_from: [python_module: {module_name: deal_pipeline.definitions, location_name: deal_pipeline}]"
 
 
 def serve(home: Path, port: int) -> None:
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        raise PipelineError(
-            f"port {port} cannot be used ({error.strerror}). Choose another with --port"
-        ) from error
+        raise PipelineError(f"port {port} cannot be used ({error.strerror}). Choose another with --port") from error
     workspace = home / "dagster" / "workspace.yaml"
     write_whole(workspace, WORKSPACE)
     os.environ |= {"DAGSTER_HOME": str(workspace.parent), "DEAL_PIPELINE_HOME": str(home)}
@@ -42,19 +40,15 @@ def serve(home: Path, port: int) -> None:
         ) as context,
     ):
         app = create_app_from_workspace_process_context(context)
-        app.routes.insert(
-            0, Mount("/reports", StaticFiles(directory=home / "reports", html=True, check_dir=False))
-        )
+        app.routes.insert(0, Mount("/reports", StaticFiles(directory=home / "reports", html=True, check_dir=False)))
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
         daemon = subprocess.Popen([sys.executable, *DAEMON.split(), "--workspace", workspace])
         try:
             print(
-                f"Dagster is at http://{HOST}:{port}, and the report at http://{HOST}:{port}/reports/. Ctrl-C stops it.",
+                f"Dagster is at http://{HOST}:{port}, and the report under /reports/. Ctrl-C stops it.",
                 flush=True,
             )
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run(
-                [listener]
-            )
+            uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
         except KeyboardInterrupt:
             pass
         finally:

@@ -10,11 +10,7 @@ from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
 
 TABLE, FILE, STUDY = Shown("table_name", "Table"), Shown("file", "File"), Shown("study", "Study")
-ROWS, WHY, YEAR = (
-    Shown("rows", "Rows", "count"),
-    Shown("reason", "Why", "words"),
-    Shown("year", "Year", "year"),
-)
+ROWS, WHY, YEAR = (Shown("rows", "Rows", "count"), Shown("reason", "Why", "words"), Shown("year", "Year", "year"))
 ACCOUNTS = [
     *(TABLE, *(Shown(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged"))),
     *(
@@ -32,9 +28,7 @@ MATCHES = [
 def _files(raw: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     files = [{"table_name": name, **summary} for name, facts in raw.items() for summary in facts["files"]]
     notes = [
-        "; ".join(
-            [*each["notes"], *(f"{count:,} bad in {name}" for name, count in each["bad_cells"].items())]
-        )
+        "; ".join([*each["notes"], *(f"{count:,} bad in {name}" for name, count in each["bad_cells"].items())])
         for each in files
     ]
     unused = [
@@ -54,16 +48,11 @@ def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
             *(by_outcome(rows).assign(study=study) for study, rows in matches.groupby("study")),
         ]
     )
-    words = {
-        True: "Depends on the outcome, so features from this link may leak",
-        False: "No more than chance",
-    }
+    words = {True: "Depends on the outcome, so features from this link may leak", False: "No more than chance"}
     return verdicts.assign(verdict=verdicts.differs.astype(bool).map(words))
 
 
-def audit_page(
-    views: DuckDBPyConnection, raw: dict[str, Any], valid: dict[str, Any], is_simulated: bool
-) -> bytes:
+def audit_page(views: DuckDBPyConnection, raw: dict[str, Any], valid: dict[str, Any], is_simulated: bool) -> bytes:
     """`raw` and `valid` give each table's facts."""
 
     def listed(query: str, *columns: Shown) -> Listing:
@@ -94,12 +83,10 @@ def audit_page(
             ],
             page_rows=12,
         ),
-        columns=Listing(
-            columns, [TABLE, Shown("header", "Header", "words"), Shown("use", "Use"), WHY], page_rows=12
-        ),
+        columns=Listing(columns, [TABLE, Shown("header", "Header", "words"), Shown("use", "Use"), WHY], page_rows=12),
         rejects=listed(
-            "SELECT table_name, file, split_part(reason, ': ', 1) AS reason, count(*) AS rows, min(row_number) AS first "
-            "FROM rejects GROUP BY ALL ORDER BY rows DESC, 1, 2, 3",
+            "SELECT table_name, file, split_part(reason, ': ', 1) AS reason, count(*) AS rows, "
+            "min(row_number) AS first FROM rejects GROUP BY ALL ORDER BY rows DESC, 1, 2, 3",
             *(TABLE, FILE, WHY, ROWS, Shown("first", "First row", "count")),
         ),
         conflicts=listed(

@@ -41,9 +41,7 @@ def year_script(
         for part, column in shown.items():
             if column is not None:
                 column = column.iloc[rows]
-                cells[part][rows, slots] = plain_list(
-                    column.replace({0: "no", 1: "yes"}) if is_flag(name) else column
-                )
+                cells[part][rows, slots] = plain_list(column.replace({0: "no", 1: "yes"}) if is_flag(name) else column)
     themes = pushes.T.groupby([catalogue[name].theme for name in pushes]).sum().T
     about = screen.filter(
         ["id", "name", "as_of", "probability", "band", "rank", "industry", "outcome", "ending", "bidder_name"]

@@ -14,9 +14,7 @@ from deal_pipeline.warehouse.store import Store
 
 
 def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]) -> dict[str, Any]:
-    parts = {
-        part: store.read(f"experiments/{experiment.name}/results", year, part) for part in facts["parts"]
-    }
+    parts = {part: store.read(f"experiments/{experiment.name}/results", year, part) for part in facts["parts"]}
     labels = {name: feature.label for name, feature in STUDIES[experiment.study].catalogue.items()}
     board = parts["rows"]
     verdict = board.within_noise.map({True: "within noise", False: "worse"}).mask(board.index == 0, "best")
@@ -31,9 +29,7 @@ def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]
     ]
     images = {}
     if "shap" in parts:
-        images[f"SHAP of the best: {board.recipe[0]}"] = plots.shap_bar(
-            parts["shap"], parts["values"], labels
-        )
+        images[f"SHAP of the best: {board.recipe[0]}"] = plots.shap_bar(parts["shap"], parts["values"], labels)
         images["The same, row by row"] = plots.shap_beeswarm(parts["shap"], parts["values"], labels)
     if "coefficients" in parts:
         rows = parts["coefficients"]
@@ -43,9 +39,7 @@ def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]
         )
     if "shares" in parts:
         curves = parts["shares"].rename(columns={"pca": "PCA: explained variance", "mca": "MCA: inertia"})
-        images["What the components keep"] = plots.lines(
-            curves.set_axis(curves.index + 1), "Components", "Share kept"
-        )
+        images["What the components keep"] = plots.lines(curves.set_axis(curves.index + 1), "Components", "Share kept")
     agreement = parts.get("agreement", pd.DataFrame())
     return {
         "year": year,

@@ -14,9 +14,7 @@ DEAL_SHEET = [
     Shown("name", "Target", "words"),
     Shown("bidder_name", "Bidder", "words"),
     Shown("days_pending", "Days open", "count"),
-    Shown(
-        "failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"
-    ),
+    Shown("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
     Shown("change", "Change", "points", "Since the last run that changed the sheet"),
     Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
     Shown("spread_pct", "Spread", "pct", "Offer over price"),
@@ -24,19 +22,12 @@ DEAL_SHEET = [
     Shown("implied_completion", "Market: completes", "share", "(price - break) / (offer - break)"),
     Shown("completion_probability", "Ours: completes", "share"),
     Shown("gap", "Gap", "points", "Ours less the market's"),
-    Shown(
-        "expected_return_pct",
-        "Expected return",
-        "pct",
-        "Offer or break price, weighed by our chance, over price",
-    ),
+    Shown("expected_return_pct", "Expected return", "pct", "Offer or break price, weighed by our chance, over price"),
     Shown("price_note", "Why n/a", "words"),
     REASONS,
     Shown("price_usd", "Price, $", "money"),
     Shown("offer_usd", "Offer, $", "money"),
-    Shown(
-        "break_price_usd", "Break, $", "money", "The last close before the first rumour or the announcement"
-    ),
+    Shown("break_price_usd", "Break, $", "money", "The last close before the first rumour or the announcement"),
     Shown("close_from", "Close from", "date", "One close in ten comes earlier"),
     Shown("close_by", "Close by", "date", "One close in ten comes later"),
     Shown("first_probability", "Fails, first forecast", "share"),
@@ -47,31 +38,19 @@ DEAL_SHEET = [
     Shown("deal_id", "Deal"),
 ]
 _CHANCE = [Shown("probability", "Chance", "share"), Shown("band", "Band", "band")]
-_HIT_RATE = Shown(
-    "band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true"
-)
+_HIT_RATE = Shown("band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true")
 _RANK, _INDUSTRY = Shown("rank", "Rank", "count"), Shown("industry", "Industry", "words")
 _IN_INDUSTRY = Shown("industry_rank", "Rank in industry", "count")
 COMPANY_SCREEN = [
     *(_RANK, Shown("name", "Company", "words"), Shown("id", "Ticker"), *_CHANCE, _HIT_RATE),
-    *(
-        Shown("change", "Change", "points", "Since the snapshot before"),
-        _INDUSTRY,
-        _IN_INDUSTRY,
-        REASONS,
-        MISSING,
-    ),
+    *(Shown("change", "Change", "points", "Since the snapshot before"), _INDUSTRY, _IN_INDUSTRY, REASONS, MISSING),
 ]
 RUMOUR_LIST = [
     *(_RANK, Shown("name", "Target", "words"), Shown("as_of", "First rumour", "date"), *_CHANCE, _HIT_RATE),
     *(_INDUSTRY, _IN_INDUSTRY, REASONS, MISSING, Shown("id", "Deal")),
 ]
 HISTORY = [
-    *(
-        Shown("name", "Target", "words"),
-        Shown("bidder_name", "Bidder", "words"),
-        Shown("as_of", "Forecast on", "date"),
-    ),
+    *(Shown("name", "Target", "words"), Shown("bidder_name", "Bidder", "words"), Shown("as_of", "Forecast on", "date")),
     *(*_CHANCE, Shown("ending", "What happened", "words"), Shown("value_musd", "Value, $m", "count")),
     *(REASONS, MISSING, Shown("id", "Deal")),
 ]
@@ -79,9 +58,7 @@ HISTORY = [
 
 def deal_sheet(sheet: pd.DataFrame) -> Listing:
     links = detail_links("completion", sheet.year, sheet.deal_id).where(sheet.first_probability.notna())
-    return Listing(
-        sheet.rename(columns={"target_name": "name"}), DEAL_SHEET, links, empty="No deal is pending."
-    )
+    return Listing(sheet.rename(columns={"target_name": "name"}), DEAL_SHEET, links, empty="No deal is pending.")
 
 
 def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> pd.DataFrame:
@@ -92,17 +69,11 @@ def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> 
         return screen[::-1]
     rows = screen[screen.announced_on.isna() & (screen.as_of + pd.DateOffset(years=1) > data_end)]
     ranks = {"rank": rows.probability, "industry_rank": rows.groupby("industry").probability}
-    return rows.assign(
-        **{name: each.rank(method="min", ascending=False) for name, each in ranks.items()}
-    ).sort_values(["rank", "id"])
+    return rows.assign(**{name: each.rank(method="min", ascending=False) for name, each in ranks.items()}).sort_values(
+        ["rank", "id"]
+    )
 
 
 def screen_listing(study: Study, rows: pd.DataFrame) -> Listing:
-    columns = (
-        COMPANY_SCREEN
-        if study.is_about_companies
-        else HISTORY
-        if study.learns_from_open_rows
-        else RUMOUR_LIST
-    )
+    columns = COMPANY_SCREEN if study.is_about_companies else HISTORY if study.learns_from_open_rows else RUMOUR_LIST
     return Listing(rows, columns, detail_links(study.name, rows.year, rows.id), empty="Nothing to list.")

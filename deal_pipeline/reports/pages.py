@@ -23,16 +23,10 @@ TITLES = {
 @cache
 def _templates() -> Environment:
     environment = Environment(
-        loader=PackageLoader("deal_pipeline.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
+        loader=PackageLoader("deal_pipeline.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {
-        "day": lambda day: f"{pd.Timestamp(day):%d %B %Y}".lstrip("0"),
-        "count": "{:,}".format,
-    }
+    environment.filters |= {"day": lambda day: f"{pd.Timestamp(day):%d %B %Y}".lstrip("0"), "count": "{:,}".format}
     return environment
 
 

@@ -37,9 +37,7 @@ def plot(draw: Callable[Concatenate[Any, Arguments], None]) -> Callable[Argument
         with _drawing, matplotlib.rc_context(STYLE):
             figure, axes = pyplot.subplots(figsize=(6.2, 4.2), layout="constrained")
             draw(axes, *arguments, **options)
-            figure.savefig(
-                svg := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None, "Creator": None}
-            )
+            figure.savefig(svg := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None, "Creator": None})
             pyplot.close(figure)
         return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
@@ -57,9 +55,7 @@ def reliability(axes: Any, rows: pd.DataFrame) -> None:
     forecast, realised = tenths.probability.mean(), tenths.outcome.mean()
     axes.axline((0, 0), slope=1, color=MUTED, linestyle="--", label="Perfect")
     error = 1.96 * np.sqrt(realised * (1 - realised) / tenths.size())
-    axes.errorbar(
-        forecast, realised, error, fmt="o", color=ACCENT, label="A tenth of forecasts, with its 95% interval"
-    )
+    axes.errorbar(forecast, realised, error, fmt="o", color=ACCENT, label="A tenth of forecasts, with its 95% interval")
     axes.set(xlabel="Forecast", ylabel="Realised", xlim=(0, None), ylim=(0, None))
     _as_per_cent(axes.xaxis, axes.yaxis)
     axes.legend()
@@ -99,17 +95,13 @@ def _smaller_text(axes: Any) -> None:
 def shap_bar(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> None:
     import shap
 
-    shap.plots.bar(
-        _explanation(contributions, features, labels), max_display=SHOWN_FEATURES, ax=axes, show=False
-    )
+    shap.plots.bar(_explanation(contributions, features, labels), max_display=SHOWN_FEATURES, ax=axes, show=False)
     axes.set_xlabel("Mean size of the push, in log-odds")
     _smaller_text(axes)
 
 
 @plot
-def shap_beeswarm(
-    axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]
-) -> None:
+def shap_beeswarm(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> None:
     import shap
 
     # shap jitters its points with NumPy's global generator.

@@ -44,13 +44,9 @@ class Site:
         for name, study in STUDIES.items():
             if name in self.reports:
                 if name == "completion":
-                    lists["deal_sheet"] = listings.deal_sheet(
-                        self.store.read("studies/completion/deal_sheet")
-                    )
+                    lists["deal_sheet"] = listings.deal_sheet(self.store.read("studies/completion/deal_sheet"))
                 rows = listings.current_rows(
-                    study,
-                    self.store.read(f"studies/{name}/screen"),
-                    pd.Timestamp(self.reports[name]["data_end"]),
+                    study, self.store.read(f"studies/{name}/screen"), pd.Timestamp(self.reports[name]["data_end"])
                 )
                 lists[name] = listings.screen_listing(study, rows)
         return lists
@@ -66,24 +62,17 @@ class Site:
         files |= {f"{name}.csv": listing.as_csv() for name, listing in lists.items()}
         data_end = max((facts["data_end"] for facts in self.reports.values()), default=None)
         if lists:
-            sheets = {
-                f"{simulated}{TITLES[name].lower()}".capitalize(): listing for name, listing in lists.items()
-            }
-            files["forecasts.xlsx"] = workbook(
-                sheets, f"{simulated}forecasts".capitalize(), pd.Timestamp(data_end)
-            )
+            sheets = {f"{simulated}{TITLES[name].lower()}".capitalize(): listing for name, listing in lists.items()}
+            files["forecasts.xlsx"] = workbook(sheets, f"{simulated}forecasts".capitalize(), pd.Timestamp(data_end))
         with connect(self.store.home, AUDIT_VIEWS) as views:
             files["audit.html"] = audit_page(views, self.raw, self.valid, self.is_simulated)
             outcomes = views.sql("SELECT study, year, id, outcome FROM examples").df()
-            findings = views.sql(
-                "SELECT (SELECT count(DISTINCT feature) FROM withheld), list(DISTINCT concat(feature, ' in ', year)) FROM drift WHERE kind = 'swapped columns'"
-            ).fetchall()[0]
+            withheld = views.sql("SELECT DISTINCT feature FROM withheld").df()
+            swapped = views.sql("SELECT DISTINCT feature, year FROM drift WHERE kind = 'swapped columns'").fetchall()
         files["record.html"] = record_page(read_record(self.store.home), outcomes, self.is_simulated)
-        return files | {"index.html": self._front_page(lists, data_end, *findings)}
+        return files | {"index.html": self._front_page(lists, data_end, len(withheld), swapped)}
 
-    def _front_page(
-        self, lists: dict[str, Listing], data_end: str | None, withheld: int, swapped: list[str] | None
-    ) -> bytes:
+    def _front_page(self, lists: dict[str, Listing], data_end: str | None, withheld: int, swapped: list[Any]) -> bytes:
         current = {name: _brief(name, listing) for name, listing in lists.items() if name != "completion"}
         everything = pd.concat(current.values() or [pd.DataFrame({"link": []})])
         return render(
@@ -95,14 +84,11 @@ class Site:
             studies=STUDIES,
             pages=PAGES,
             experiments=EXPERIMENTS,
-            tops={
-                name: rows.dropna(subset="probability").head(5).to_dict("records")
-                for name, rows in current.items()
-            },
+            tops={name: rows.dropna(subset="probability").head(5).to_dict("records") for name, rows in current.items()},
             counts={name: len(rows) for name, rows in current.items()},
             search=Listing(everything, SEARCH, everything.link, page_rows=8),
             withheld=withheld,
-            swapped=sorted(swapped or []),
+            swapped=sorted(f"{columns} in {year}" for columns, year in swapped),
         )
 
 

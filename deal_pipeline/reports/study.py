@@ -39,18 +39,13 @@ class StudyReport:
         screen, metrics = self.read("screen"), self.read("metrics")
         rows = listings.current_rows(self.study, screen, self.data_end)
         scripts = {
-            int(year): self._script(of_year)
-            for year, of_year in screen[screen.year.isin(rows.year)].groupby("year")
+            int(year): self._script(of_year) for year, of_year in screen[screen.year.isin(rows.year)].groupby("year")
         }
         names = {
-            year: f"details/{self.study.name}-{year}-{bytes_digest(script)[:10]}.js"
-            for year, script in scripts.items()
+            year: f"details/{self.study.name}-{year}-{bytes_digest(script)[:10]}.js" for year, script in scripts.items()
         }
         counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
-        levels = [
-            Shown("mean_forecast", "Mean forecast", "share"),
-            Shown("realised_rate", "Realised", "share"),
-        ]
+        levels = [Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")]
         page = render(
             "study",
             self.study.name,
@@ -71,13 +66,7 @@ class StudyReport:
             ),
             by_year=Listing(
                 metrics.dropna(subset="year").sort_values("year", ascending=False, kind="stable"),
-                [
-                    Shown("year", "Year", "year"),
-                    Shown("recipe", "Recipe"),
-                    *listings.METRICS[:-1],
-                    *levels,
-                    *counts,
-                ],
+                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *listings.METRICS[:-1], *levels, *counts],
                 page_rows=12,
             ),
             gaps=Listing(
@@ -119,9 +108,7 @@ class StudyReport:
         pushes = drivers(self.store.read_years(f"studies/{self.study.name}/explanations", years))
         pushes = pushes.sample(min(PLOTTED_ROWS, len(pushes)), random_state=0)
         if pushes.any(axis=None):
-            features = self.store.read_years(f"studies/{self.study.name}/examples", years, "features").loc[
-                pushes.index
-            ]
+            features = self.store.read_years(f"studies/{self.study.name}/examples", years, "features").loc[pushes.index]
             labels = {name: feature.label for name, feature in self.catalogue.items()}
             images |= {
                 "bar": plots.shap_bar(pushes, features, labels),
@@ -142,11 +129,7 @@ def _bands(screen: pd.DataFrame, rows: pd.DataFrame) -> Listing:
 
 
 def _industries(rows: pd.DataFrame) -> Listing:
-    groups = (
-        rows.assign(is_high=rows.band == "high")
-        .sort_values("probability", ascending=False)
-        .groupby("industry")
-    )
+    groups = rows.assign(is_high=rows.band == "high").sort_values("probability", ascending=False).groupby("industry")
     rolled = groups.agg(
         rows=("id", "size"),
         mean=("probability", "mean"),

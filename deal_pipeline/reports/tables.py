@@ -9,19 +9,7 @@ import pandas as pd
 from deal_pipeline.warehouse.export import as_spreadsheet_text
 
 Format = Literal[
-    "text",
-    "words",
-    "reasons",
-    "band",
-    "year",
-    "count",
-    "number",
-    "money",
-    "metric",
-    "share",
-    "points",
-    "pct",
-    "date",
+    "text", "words", "reasons", "band", "year", "count", "number", "money", "metric", "share", "points", "pct", "date"
 ]
 EXCEL_FORMATS = {
     "year": "0",
@@ -90,10 +78,7 @@ class Listing:
 
     def as_csv(self) -> bytes:
         rows = self.rows[[column.name for column in self.shown]]
-        text = {
-            name: rows[name].map(as_spreadsheet_text, na_action="ignore")
-            for name in rows.select_dtypes("str")
-        }
+        text = {name: rows[name].map(as_spreadsheet_text, na_action="ignore") for name in rows.select_dtypes("str")}
         # Excel needs the byte-order mark to read UTF-8.
         return str(rows.assign(**text).to_csv(index=False)).encode("utf-8-sig")
 

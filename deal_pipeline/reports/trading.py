@@ -11,11 +11,7 @@ from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.warehouse.store import WHOLE
 
 CHECK = [
-    *(
-        Shown("day", "Days open", "count"),
-        Shown("deals", "Deals", "count"),
-        Shown("realised_rate", "Failed", "share"),
-    ),
+    *(Shown("day", "Days open", "count"), Shown("deals", "Deals", "count"), Shown("realised_rate", "Failed", "share")),
     Shown("mean_forecast", "Mean forecast", "share"),
     *(Shown("roc_auc", "ROC AUC", "metric"), Shown("day_0_roc_auc", "ROC AUC, first forecast", "metric")),
     *(Shown("brier", "Brier", "metric"), Shown("day_0_brier", "Brier, first forecast", "metric")),
@@ -33,33 +29,20 @@ STRATEGIES = [
     *(Shown("max_drawdown_pct", "Deepest drawdown", "pct"), Shown("sharpe", "Sharpe ratio", "number")),
 ]
 MARKET = [
-    *(
-        Shown("forecast", "Forecast"),
-        Shown("roc_auc", "ROC AUC", "metric"),
-        Shown("brier", "Brier", "metric"),
-    ),
+    *(Shown("forecast", "Forecast"), Shown("roc_auc", "ROC AUC", "metric"), Shown("brier", "Brier", "metric")),
     *(Shown("deals", "Deals", "count"), Shown("failed", "Failed", "count")),
 ]
 TRADES = [
-    *(
-        Shown("name", "Target", "words"),
-        Shown("bought_on", "Bought", "date"),
-        Shown("sold_on", "Sold", "date"),
-    ),
+    *(Shown("name", "Target", "words"), Shown("bought_on", "Bought", "date"), Shown("sold_on", "Sold", "date")),
     *(Shown("status", "Status"), Shown("probability", "Ours: fails", "share")),
-    *(
-        Shown("implied_completion", "Market: completes", "share"),
-        Shown("expected_return_pct", "Expected", "pct"),
-    ),
+    *(Shown("implied_completion", "Market: completes", "share"), Shown("expected_return_pct", "Expected", "pct")),
     Shown("return_pct", "Return before costs", "pct"),
 ]
 
 
 def deal_sheet_page(report: StudyReport) -> bytes:
     sheet = report.read("deal_sheet")
-    check = Listing(
-        report.read("deal_sheet", WHOLE, "check"), CHECK, empty="The files lack the end dates to check it."
-    )
+    check = Listing(report.read("deal_sheet", WHOLE, "check"), CHECK, empty="The files lack the end dates to check it.")
     counts = {"pending": len(sheet), "priced": int(sheet.expected_return_pct.count())}
     return render(
         "deal_sheet",
@@ -80,9 +63,7 @@ def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> byt
     equity = report.read("backtest", WHOLE, "curves").set_index("day")
     values: dict[str, Any] = {
         "summary": Listing(summary, STRATEGIES),
-        "market": Listing(
-            report.read("backtest", WHOLE, "market"), MARKET, empty="Too few deals have both forecasts."
-        ),
+        "market": Listing(report.read("backtest", WHOLE, "market"), MARKET, empty="Too few deals have both forecasts."),
         "trades": Listing(
             trades.rename(columns={"target_name": "name"}),
             TRADES,
@@ -93,6 +74,4 @@ def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> byt
         "drawdown": plots.lines(equity / equity.cummax().clip(lower=1) - 1, "", "Fall from the peak"),
         "period": pd.Series(equity.index[[0, -1]]).tolist(),
     }
-    return render(
-        "backtest", "backtest", report.is_simulated, counts=summary.iloc[0], cost_bps=cost_bps, **values
-    )
+    return render("backtest", "backtest", report.is_simulated, counts=summary.iloc[0], cost_bps=cost_bps, **values)

@@ -7,15 +7,4 @@ from deal_pipeline.schema.model import Column, Kind, Known, Table
 
 TABLES = {table.name: table for table in (DEALS, COMPANIES, CAMPAIGNS, SENTIMENT, PRICES)}
 
-__all__ = [
-    "CAMPAIGNS",
-    "COMPANIES",
-    "DEALS",
-    "PRICES",
-    "SENTIMENT",
-    "TABLES",
-    "Column",
-    "Kind",
-    "Known",
-    "Table",
-]
+__all__ = ["CAMPAIGNS", "COMPANIES", "DEALS", "PRICES", "SENTIMENT", "TABLES", "Column", "Kind", "Known", "Table"]

@@ -10,9 +10,7 @@ def _identity(name: str, description: str, required: bool = False) -> Column:
     return Column(name, Kind.TEXT, Known.EXPORT, description, required)
 
 
-def _term(
-    name: str, kind: Kind, description: str, low: float | None = None, high: float | None = None
-) -> Column:
+def _term(name: str, kind: Kind, description: str, low: float | None = None, high: float | None = None) -> Column:
     return Column(name, kind, Known.ANNOUNCEMENT, description, low=low, high=high)
 
 
@@ -39,9 +37,7 @@ DEALS = Table(
             Known.RESOLUTION,
             "Derived: the end date, or a fixed time after announcement where the file lacks end dates",
         ),
-        Column(
-            "presumed_on", Kind.DATE, Known.RESOLUTION, "When the vendor stopped tracking an unknown deal"
-        ),
+        Column("presumed_on", Kind.DATE, Known.RESOLUTION, "When the vendor stopped tracking an unknown deal"),
         Column("rumour_source", Kind.CATEGORY, Known.RUMOUR, "Where the rumour came from"),
         Column("target_sic", Kind.TEXT, Known.RUMOUR, "Target's primary four-digit SIC code"),
         Column("target_industry", Kind.CATEGORY, Known.RUMOUR, "Target's industry"),

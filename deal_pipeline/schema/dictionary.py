@@ -12,11 +12,7 @@ a value becomes public; a column known at `export` is rewritten by vendors, so i
 
 
 def _row(column: Column) -> str:
-    bounds = (
-        f"{word} {bound:g}"
-        for word, bound in (("from", column.low), ("to", column.high))
-        if bound is not None
-    )
+    bounds = (f"{word} {bound:g}" for word, bound in (("from", column.low), ("to", column.high)) if bound is not None)
     values = ", ".join(column.choices) or " ".join([column.kind, *bounds])
     return f"| `{column.name}`{' (required)' * column.required} | {values} | {column.known} | {column.description} |"
 

@@ -15,9 +15,7 @@ class Kind(StrEnum):
     @property
     def dtype(self) -> str:
         """The pandas type. A flag is 0.0, 1.0 or NaN."""
-        return {"text": "str", "category": "str", "integer": "Int64", "date": "datetime64[us]"}.get(
-            self, "float64"
-        )
+        return {"text": "str", "category": "str", "integer": "Int64", "date": "datetime64[us]"}.get(self, "float64")
 
 
 class Known(StrEnum):
@@ -51,9 +49,7 @@ class Column:
         return self.name.endswith(("_usd", "_musd")) and not self.is_users
 
 
-CURRENCY = Column(
-    "currency", Kind.TEXT, Known.EXPORT, "The file's currency; amounts are converted to dollars"
-)
+CURRENCY = Column("currency", Kind.TEXT, Known.EXPORT, "The file's currency; amounts are converted to dollars")
 
 
 @dataclass(frozen=True)

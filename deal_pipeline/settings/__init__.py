@@ -31,8 +31,8 @@ RESERVED_NAMES = (
 
 class Arbitrage(Section):
     break_prices: dict[str, float] = {}
-    cost_bps: float = Field(20, ge=0)
-    stale_after_days: int = Field(7, gt=0)
+    cost_bps: float = Field(default=20, ge=0)
+    stale_after_days: int = Field(default=7, gt=0)
 
 
 class Operations(Section):
@@ -42,8 +42,8 @@ class Operations(Section):
 
 
 class Settings(Section):
-    first_year: int = Field(1990, ge=1900)
-    seed: int = Field(0, ge=0)
+    first_year: int = Field(default=1990, ge=1900)
+    seed: int = Field(default=0, ge=0)
     deals: TableSettings = TableSettings()
     companies: TableSettings = TableSettings()
     campaigns: TableSettings = TableSettings()
@@ -60,20 +60,13 @@ class Settings(Section):
             section = self.of_table(name)
             for feature, declared in section.features.items():
                 if feature in (*table.names, *RESERVED_NAMES) or not re.fullmatch(r"[a-z]\w*", feature):
-                    raise ValueError(
-                        f"{name}.features.{feature}: choose a new name, in lower case with no spaces"
-                    )
+                    raise ValueError(f"{name}.features.{feature}: choose a new name, in lower case with no spaces")
                 if declared.known not in FEATURE_TIMES.get(name, ()):
-                    times = (
-                        ", ".join(FEATURE_TIMES.get(name, ()))
-                        or "nothing: only deals and companies take them"
-                    )
+                    times = ", ".join(FEATURE_TIMES.get(name, ())) or "nothing: only deals and companies take them"
                     raise ValueError(f"{name}.features.{feature}: `known` can be {times}")
             for mapping in (section, *section.files.values()):
                 for column in (mapping.columns.keys() | mapping.units.keys()) - set(self.table(name).names):
-                    raise ValueError(
-                        f"{name} has no column {column!r}. Declare your own under [{name}.features]"
-                    )
+                    raise ValueError(f"{name} has no column {column!r}. Declare your own under [{name}.features]")
         return self
 
     def of_table(self, name: str) -> TableSettings:

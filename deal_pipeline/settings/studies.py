@@ -12,7 +12,7 @@ STEP_KINDS = ("imputer", "reducer", "selector", "sampler", "model")
 
 class Tuning(Section):
     metric: Literal["recall", "accuracy", "f1", "pr_auc"] = "pr_auc"
-    trials: int = Field(20, gt=0)
+    trials: int = Field(default=20, gt=0)
 
 
 class Recipe(Section):
@@ -25,7 +25,7 @@ class Recipe(Section):
     sampler: dict[str, Any] = {"name": "none"}
     model: dict[str, Any]
     tune: Tuning | None = None
-    half_life_years: float | None = Field(None, gt=0)
+    half_life_years: float | None = Field(default=None, gt=0)
     blend: bool = True
 
     @field_validator(*STEP_KINDS, mode="before")
@@ -48,7 +48,7 @@ class StudySettings(Section):
 
 
 class CompletionSettings(StudySettings):
-    decision_lag_days: int = Field(0, ge=0, le=365)
+    decision_lag_days: int = Field(default=0, ge=0, le=365)
     control_only: bool = False
     equity_only: bool = False
     resolved_only: bool = False
@@ -63,4 +63,4 @@ class Studies(Section):
 
 class ExperimentSettings(Section):
     split: Literal["walk-forward", "random"] | date = "walk-forward"
-    trials: int = Field(8, gt=0)
+    trials: int = Field(default=8, gt=0)

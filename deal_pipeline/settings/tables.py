@@ -27,7 +27,7 @@ class FileMapping(Section):
 class UserFeature(Section):
     kind: Literal["number", "flag", "category"]
     known: Literal["rumour", "announcement", "snapshot", "resolution"]
-    known_after_days: int = Field(0, ge=0)
+    known_after_days: int = Field(default=0, ge=0)
     header: str | None = None
 
 
@@ -35,7 +35,7 @@ class TableSettings(FileMapping):
     files: dict[str, FileMapping] = {}
     features: dict[str, UserFeature] = {}
     complete_through: date | None = None
-    outcome_known_after_days: int = Field(730, gt=0)
+    outcome_known_after_days: int = Field(default=730, gt=0)
 
     def for_file(self, name: str) -> FileMapping:
         """This section's mapping, with that of each [files."PATTERN"] that matches on top."""

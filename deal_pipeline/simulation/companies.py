@@ -10,12 +10,7 @@ from deal_pipeline.simulation.names import Numbers, identities
 
 # How much of each trait carries over to the next year.
 PERSISTENCE = {"size": 0.98, "value": 0.8, "quality": 0.8, "returns": 0.5, "insiders": 0.97, "risk": 0.85}
-GAP_SHARES = {
-    "ceo_tenure_years": 0.15,
-    "executive_pay_musd": 0.2,
-    "board_pay_musd": 0.25,
-    "price_to_earnings": 0.25,
-}
+GAP_SHARES = {"ceo_tenure_years": 0.15, "executive_pay_musd": 0.2, "board_pay_musd": 0.25, "price_to_earnings": 0.25}
 
 
 def new_firms(numbers: Numbers, random: Generator) -> pd.DataFrame:
@@ -33,18 +28,14 @@ def a_year_older(firms: pd.DataFrame, random: Generator) -> pd.DataFrame:
 
 
 def campaign_chance(firms: pd.DataFrame, year: int) -> pd.Series:
-    cheap_and_lagging = (
-        -0.45 * firms.value - 0.5 * firms.returns + 0.25 * ((firms.value < 0) & (firms.quality < 0))
-    )
+    cheap_and_lagging = -0.45 * firms.value - 0.5 * firms.returns + 0.25 * ((firms.value < 0) & (firms.quality < 0))
     known_target = 0.9 * (year - firms.last_campaign_year < 4)
     return expit(-3.65 + cheap_and_lagging - 0.45 * firms.insiders - 0.15 * firms["size"] ** 2 + known_target)
 
 
 def bid_chance(firms: pd.DataFrame, year: int) -> pd.Series:
     in_play = 0.8 * (year - firms.last_campaign_year < 2)
-    return expit(
-        -3.5 - 0.55 * firms["size"] - 0.4 * firms.value - 0.3 * firms.insiders + firms.bid_effect + in_play
-    )
+    return expit(-3.5 - 0.55 * firms["size"] - 0.4 * firms.value - 0.3 * firms.insiders + firms.bid_effect + in_play)
 
 
 def snapshot(firms: pd.DataFrame, year: int, random: Generator) -> pd.DataFrame:
@@ -130,8 +121,7 @@ def campaigns(targets: pd.DataFrame, year: int, random: Generator) -> pd.DataFra
         {
             "ticker": targets.ticker.to_numpy(),
             "name": targets.name.to_numpy(),
-            "activist": identities(random.integers(2_400_000, 2_400_040, count)).name.str.split().str[0]
-            + " Value",
+            "activist": identities(random.integers(2_400_000, 2_400_040, count)).name.str.split().str[0] + " Value",
             "started_on": started,
             "stake_pct": random.uniform(1, 12, count).round(1),
             "ended_on": ended,

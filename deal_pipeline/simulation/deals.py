@@ -32,14 +32,10 @@ def bids(
     announced = first_news + _days(is_rumour * random.lognormal(3.7, 0.7, count).clip(2, 330))
 
     kind = random.choice(["listed", "sponsor", "management"], count, p=[0.7, 0.25, 0.05])
-    bidders = listed.iloc[
-        random.choice(len(listed), count, p=np.exp(listed["size"]) / np.exp(listed["size"]).sum())
-    ]
+    bidders = listed.iloc[random.choice(len(listed), count, p=np.exp(listed["size"]) / np.exp(listed["size"]).sum())]
     bidders = bidders.reset_index(drop=True)
     is_listed = (kind == "listed") & (bidders.number != targets.number)
-    sponsors = (
-        identities(random.integers(2_500_000, 2_500_000 + count // 4 + 1, count)).name.str.split().str[0]
-    )
+    sponsors = identities(random.integers(2_500_000, 2_500_000 + count // 4 + 1, count)).name.str.split().str[0]
     has_stock = is_listed & (random.random(count) < 0.35)
     is_hostile = random.random(count) < 0.07
     is_tender = ~has_stock & (random.random(count) < 0.25)
@@ -70,9 +66,7 @@ def bids(
             "target_ticker": targets.ticker,
             "target_sic": targets.sic,
             "target_industry": targets.industry,
-            "bidder_name": bidders.name.where(is_listed, sponsors + " Capital").mask(
-                kind == "management", "MBO Team"
-            ),
+            "bidder_name": bidders.name.where(is_listed, sponsors + " Capital").mask(kind == "management", "MBO Team"),
             "bidder_ticker": bidders.ticker.where(is_listed),
             "bidder_industry": bidders.industry.where(is_listed),
             "status": np.select([~is_announced, fails], ["rumoured", "failed"], "completed"),
@@ -80,9 +74,7 @@ def bids(
             "rumour_source": source.where(is_rumour),
             "announced_on": announced.where(is_announced),
             "resolved_on": (announced + _days(days)).where(is_announced),
-            "form": np.select(
-                [is_listed, kind == "management"], ["acquisition", "management buyout"], "buyout"
-            ),
+            "form": np.select([is_listed, kind == "management"], ["acquisition", "management buyout"], "buyout"),
             "value_musd": np.exp(6.3 + 1.4 * targets["size"]).round(1).mask(random.random(count) < 0.08),
             "offer_price_usd": (unaffected * (1 + premium / 100)).round(2),
             "premium_pct": pd.Series(premium.round(1)).mask(random.random(count) < 0.15),

@@ -23,9 +23,7 @@ class Size:
 SIZES = {"demo": Size(900, 400, 8), "papers": Size(2_000, 1_750), "ten-times": Size(20_000, 17_500)}
 
 
-def simulate(
-    size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: float = 1
-) -> dict[str, pd.DataFrame]:
+def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: float = 1) -> dict[str, pd.DataFrame]:
     """The five tables, and `truth`: the chance that each event was drawn with."""
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     first = as_of.year - size.years
@@ -33,10 +31,7 @@ def simulate(
     numbered = size.companies
     for year in range(first, as_of.year + 1):
         random = np.random.default_rng([seed, year])
-        chances = {
-            "activism": companies.campaign_chance(firms, year),
-            "takeover": companies.bid_chance(firms, year),
-        }
+        chances = {"activism": companies.campaign_chance(firms, year), "takeover": companies.bid_chance(firms, year)}
         parts["truth"] += [
             pd.DataFrame({"study": study, "year": year - 1, "id": firms.ticker, "probability": chance})
             for study, chance in chances.items()
@@ -77,10 +72,7 @@ def simulate(
 
 
 def _deal_truth(bids: pd.DataFrame) -> list[pd.DataFrame]:
-    asked = {
-        "completion": (bids.announced_on, bids.failure_chance),
-        "rumour": (bids.rumoured_on, bids.rumour_chance),
-    }
+    asked = {"completion": (bids.announced_on, bids.failure_chance), "rumour": (bids.rumoured_on, bids.rumour_chance)}
     return [
         pd.DataFrame({"study": study, "year": on.dt.year, "id": bids.deal_id, "probability": chance}).dropna()
         for study, (on, chance) in asked.items()
@@ -93,17 +85,12 @@ def _as_exported(rows: pd.DataFrame, name: str, as_of: pd.Timestamp) -> pd.DataF
     if name in ("sentiment", "prices"):
         rows = rows.drop_duplicates(["ticker", *table.dated_by], keep="last")
     if name == "deals":
-        rows = (
-            rows.reindex(columns=table.names).astype(table.dtypes).assign(outcome_known_on=rows.resolved_on)
-        )
+        rows = rows.reindex(columns=table.names).astype(table.dtypes).assign(outcome_known_on=rows.resolved_on)
         # Were its announcement as far off as can be, a rumour that led nowhere would show no terms.
         rows = rows.assign(announced_on=rows.announced_on.fillna(pd.Timestamp(2200, 1, 1)))
     rows = as_it_stood(rows, table, as_of)[written]
     if name == "deals":
         rows = rows.assign(
-            **{
-                party: rows[party].where(rows.announced_on.notna())
-                for party in ("bidder_name", "bidder_ticker")
-            }
+            **{party: rows[party].where(rows.announced_on.notna()) for party in ("bidder_name", "bidder_ticker")}
         )
     return rows

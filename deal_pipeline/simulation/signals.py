@@ -31,9 +31,7 @@ def sentiment(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
 def _bidder_close(number: pd.Series, day: pd.Series) -> pd.Series:
     """A function of the day alone, so that two deals of one bidder agree on it."""
     time = (day - pd.Timestamp(2000, 1, 1)).dt.days
-    return (20 + number % 80) * np.exp(
-        0.08 * np.sin(time / 45 + number) + 0.02 * np.sin(time / 4 + 2 * number)
-    )
+    return (20 + number % 80) * np.exp(0.08 * np.sin(time / 45 + number) + 0.02 * np.sin(time / 4 + 2 * number))
 
 
 def exchange_ratios(deals: pd.DataFrame) -> pd.Series:
@@ -46,9 +44,7 @@ def prices(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
     deals = deals.assign(guess=expit(logit(deals.failure_chance) + random.normal(0, 0.6, len(deals))))
     after = pd.to_timedelta(10 * (deals.status != "completed"), "D")
     start = deals.first_news - pd.to_timedelta(45 * ~deals.is_rival, "D")
-    used = deals.drop(
-        columns=["target_name", "target_sic", "target_industry", "bidder_name", "bidder_industry"]
-    )
+    used = deals.drop(columns=["target_name", "target_sic", "target_industry", "bidder_name", "bidder_industry"])
     days = _daily(used, start, deals.resolved_on.fillna(deals.first_news) + after)
     days = days[days.day.dt.day_of_week < 5]
     walk = pd.Series(random.normal(0, 0.008, len(days)), days.index).groupby(days.deal_id).cumsum()
@@ -62,8 +58,6 @@ def prices(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
     close = alone.mask(days.day >= days.announced_on, (failure * alone + (1 - failure) * offer) * waiting)
     parts = [
         pd.DataFrame({"ticker": days.target_ticker, "traded_on": days.day, "close_usd": close}),
-        pd.DataFrame({"ticker": days.bidder_ticker, "traded_on": days.day, "close_usd": bidder})[
-            days.has_stock == 1
-        ],
+        pd.DataFrame({"ticker": days.bidder_ticker, "traded_on": days.day, "close_usd": bidder})[days.has_stock == 1],
     ]
     return pd.concat(parts).round({"close_usd": 2})

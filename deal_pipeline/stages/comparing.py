@@ -10,14 +10,7 @@ from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import YEAR
 from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.linear import Logit
-from deal_pipeline.stages.fitting import (
-    MODELS,
-    PREDICTOR_STAGES,
-    RESAMPLED,
-    SCORES,
-    predictors,
-    stored_scores,
-)
+from deal_pipeline.stages.fitting import MODELS, PREDICTOR_STAGES, RESAMPLED, SCORES, predictors, stored_scores
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts, all_folds, split
 from deal_pipeline.stages.forecasting import background
 from deal_pipeline.stages.plan import Plan, example_rows, examples
@@ -36,8 +29,7 @@ def newest_labelled_year(plan: Plan) -> int:
     ripe = [
         year
         for year in both
-        if pd.Timestamp(year, 12, 31) + YEAR <= plan.data_end
-        and counts[year]["labelled"] >= 0.8 * counts[year]["rows"]
+        if pd.Timestamp(year, 12, 31) + YEAR <= plan.data_end and counts[year]["labelled"] >= 0.8 * counts[year]["rows"]
     ]
     if not both:
         raise PipelineError(f"{plan.name} cannot run: no year has rows of both outcomes")
@@ -45,12 +37,8 @@ def newest_labelled_year(plan: Plan) -> int:
 
 
 def _explanations(fold: Fold, best: dict[str, Predictor]) -> Parts:
-    features = fold.features(fold.test.sample(frac=1, random_state=0).head(EXPLAINED_ROWS)).reset_index(
-        drop=True
-    )
-    values = {
-        name: each.contributions(features, background(fold)).drop(columns=BASE) for name, each in best.items()
-    }
+    features = fold.features(fold.test.sample(frac=1, random_state=0).head(EXPLAINED_ROWS)).reset_index(drop=True)
+    values = {name: each.contributions(features, background(fold)).drop(columns=BASE) for name, each in best.items()}
     first = next(iter(best))
     importance = pd.DataFrame({name: each.abs().mean() for name, each in values.items()}).fillna(0)
     return {
@@ -69,9 +57,7 @@ def _inner_workings(fitted: dict[str, Predictor]) -> Parts:
                 {"recipe": name, "feature": model.encoder_.owners, "coefficient": model.coef_}
             )
         for shares in (step.shares_ for step in predictor.reducers if getattr(step, "shares_", None)):
-            parts["shares"] = pd.DataFrame(
-                {method: pd.Series(each).cumsum() for method, each in shares.items()}
-            )
+            parts["shares"] = pd.DataFrame({method: pd.Series(each).cumsum() for method, each in shares.items()})
     return parts
 
 
@@ -83,9 +69,7 @@ def _compare(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     thresholds = dict.fromkeys(scores, 0.5) | plan.design.thresholds
     board = leaderboard(outcome.to_numpy(), scores.loc[outcome.index], thresholds, experiment.ranked_by)
     stages = [stage.ensure(plan, [fold.year])[fold.year] for stage in (RESAMPLED, MODELS)]
-    notes = [
-        "; ".join(filter(None, (entry.facts["notes"].get(name) for entry in stages))) for name in board.recipe
-    ]
+    notes = ["; ".join(filter(None, (entry.facts["notes"].get(name) for entry in stages))) for name in board.recipe]
     naming = pd.DataFrame({"experiment": plan.name, "year": fold.year, "split": str(plan.split)}, board.index)
     parts = {ROWS: pd.concat([naming, board.assign(note=notes)], axis=1)}
     fitted = predictors(fold, list(board.recipe))
@@ -97,10 +81,7 @@ def _compare(fold: Fold) -> tuple[Parts, dict[str, Any]]:
 
 
 RESULTS = FoldStage(
-    "results",
-    lambda fold: [SCORES.inputs(fold), split(fold).key],
-    _compare,
-    (SCORES, RESAMPLED, *PREDICTOR_STAGES),
+    "results", lambda fold: [SCORES.inputs(fold), split(fold).key], _compare, (SCORES, RESAMPLED, *PREDICTOR_STAGES)
 )
 
 
@@ -108,7 +89,6 @@ def without_results(plan: Plan, years: range) -> dict[int, str]:
     """Why each of these years has no leaderboard."""
     results = RESULTS.ensure(plan, years)
     reasons = {
-        fold.year: fold.facts["reason"] or results[fold.year].facts.get("reason")
-        for fold in all_folds(plan, years)
+        fold.year: fold.facts["reason"] or results[fold.year].facts.get("reason") for fold in all_folds(plan, years)
     }
     return {year: reason for year, reason in reasons.items() if reason}

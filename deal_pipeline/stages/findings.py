@@ -50,9 +50,7 @@ def forecast_rows(plan: Plan) -> pd.DataFrame:
     )
 
 
-def study_stage(
-    plan: Plan, stage: str, make: Callable[[], tuple[Parts, dict[str, Any]]], *inputs: Any
-) -> Entry:
+def study_stage(plan: Plan, stage: str, make: Callable[[], tuple[Parts, dict[str, Any]]], *inputs: Any) -> Entry:
     """A result that rests on the study's examples, its forecasts, and these other inputs."""
 
     def write(key: str) -> Entry:
@@ -68,8 +66,7 @@ def metrics(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
         rows = forecast_rows(plan)
         scores = pd.concat(
-            [pd.DataFrame(), *(stored_scores(fold, "score") for fold in forecast_folds(plan))],
-            ignore_index=True,
+            [pd.DataFrame(), *(stored_scores(fold, "score") for fold in forecast_folds(plan))], ignore_index=True
         )
         scores.insert(0, FORECAST, rows.probability, allow_duplicates=True)
         table = track_record(rows, scores, plan.study.cutoff, pooled=not plan.study.is_about_companies)
@@ -113,11 +110,7 @@ def _explained(fold: Fold) -> pd.DataFrame:
     contributions, features = fold.read("explanations"), features_for(fold.plan, fold.test)
     reasons = top_reasons(contributions, features, fold.plan.catalogue)
     return pd.DataFrame(
-        {
-            "industry": features.industry,
-            "missing_pct": missing_pct(contributions, features),
-            "reasons": reasons,
-        }
+        {"industry": features.industry, "missing_pct": missing_pct(contributions, features), "reasons": reasons}
     )
 
 

@@ -33,9 +33,7 @@ FIT_COLUMNS = {"key": "str", "steps": "str", "note": "str", "fitted": object, "t
 
 def _columns(fold: Fold, recipe: Recipe) -> list[str]:
     wanted = set(fold.plan.columns(recipe))
-    return [
-        name for name in fold.facts["columns"] if name in wanted or ("@" in name and reads_sequence(recipe))
-    ]
+    return [name for name in fold.facts["columns"] if name in wanted or ("@" in name and reads_sequence(recipe))]
 
 
 @once
@@ -60,20 +58,17 @@ def _steps(recipe: Recipe, level: str) -> list[str]:
 def _keys(fold: Fold, name: str) -> dict[str, str]:
     """By level: the hash of the training rows and of the recipe up to there."""
     recipe = recipes(fold.plan)[name]
-    keys, inputs = {}, [fold.training_hash, _columns(fold, recipe)]
+    inputs: list[Any] = [fold.training_hash, _columns(fold, recipe)]
+    keys = {}
     for level, kinds in LEVELS.items():
-        inputs.append(
-            recipe.model_dump(include={*kinds, *(("tune", "half_life_years") if level == "models" else ())})
-        )
+        inputs.append(recipe.model_dump(include={*kinds, *(("tune", "half_life_years") if level == "models" else ())}))
         keys[level] = key_of(inputs)
     return keys
 
 
 def _wanted(level: str, fold: Fold) -> dict[str, str]:
     """Each distinct fit of a level, with one of the recipes that needs it."""
-    return {
-        _keys(fold, name)[level]: name for name, recipe in recipes(fold.plan).items() if _steps(recipe, level)
-    }
+    return {_keys(fold, name)[level]: name for name, recipe in recipes(fold.plan).items() if _steps(recipe, level)}
 
 
 def _stored(fold: Fold, level: str, column: str) -> dict[str, Any]:
@@ -121,35 +116,19 @@ def _fit(level: str, fold: Fold) -> tuple[Parts, dict[str, Any]]:
     inner = dict(zip(tuned, fan_out(splits, scheduler), strict=True))
     tasks = [
         partial(
-            _modelled,
-            recipes(plan)[name],
-            rows_before(level, name),
-            seed,
-            inner.get(_keys(fold, name)["resampled"]),
+            _modelled, recipes(plan)[name], rows_before(level, name), seed, inner.get(_keys(fold, name)["resampled"])
         )
         if level == "models"
         else partial(_prepared, level, recipes(plan)[name], rows_before(level, name), seed)
         for name in missing.values()
     ]
     for (key, name), (fitted, rows) in zip(missing.items(), fan_out(tasks, scheduler), strict=True):
-        done[key] = (
-            key,
-            " + ".join(_steps(recipes(plan)[name], level)),
-            fitted.note,
-            pickle.dumps(fitted.steps),
-            rows,
-        )
+        done[key] = (key, " + ".join(_steps(recipes(plan)[name], level)), fitted.note, pickle.dumps(fitted.steps), rows)
     fits = pd.DataFrame([tuple(done[key]) for key in wanted], columns=list(FIT_COLUMNS)).astype(FIT_COLUMNS)
     notes = {
-        name: done[key][2]
-        for name in plan.recipes
-        if (key := _keys(fold, name)[level]) in wanted and done[key][2]
+        name: done[key][2] for name in plan.recipes if (key := _keys(fold, name)[level]) in wanted and done[key][2]
     }
-    return {ROWS: fits}, {
-        "fits": len(fits),
-        "steps": ", ".join(fits.steps.unique()) or "none",
-        "notes": notes,
-    }
+    return {ROWS: fits}, {"fits": len(fits), "steps": ", ".join(fits.steps.unique()) or "none", "notes": notes}
 
 
 def _level_keys(level: str, fold: Fold) -> dict[str, str]:
@@ -168,10 +147,8 @@ PREDICTOR_STAGES = (IMPUTED, REDUCED, MODELS)
 
 
 def predictors(fold: Fold, names: list[str]) -> dict[str, Predictor]:
-    stored = {
-        key: blob for stage in PREDICTOR_STAGES for key, blob in _stored(fold, stage.name, "fitted").items()
-    }
-    steps = cache(lambda key: pickle.loads(stored[key]) if key in stored else [])
+    stored = {key: blob for stage in PREDICTOR_STAGES for key, blob in _stored(fold, stage.name, "fitted").items()}
+    steps: Any = cache(lambda key: pickle.loads(stored[key]) if key in stored else [])
     found = {}
     for name in names:
         recipe, (imputers, reducers, (model,)) = (

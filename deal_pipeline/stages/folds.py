@@ -78,9 +78,7 @@ def _sides(fold: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
     if plan.split == WALK_FORWARD:
         return known_by(rows, plan.study.cutoff(fold.year), keep_open), rows[rows.year == fold.year]
     if isinstance(plan.split, date):
-        return known_by(rows, pd.Timestamp(plan.split), keep_open), rows[
-            rows.as_of >= pd.Timestamp(plan.split)
-        ]
+        return known_by(rows, pd.Timestamp(plan.split), keep_open), rows[rows.as_of >= pd.Timestamp(plan.split)]
     labelled = rows.dropna(subset="outcome")
     test = labelled.groupby("outcome").sample(frac=0.2, random_state=plan.build.settings.seed).sort_index()
     return known_by(labelled.drop(index=test.index), rows.known_on.max(), keep_open=False), test
@@ -122,9 +120,7 @@ def split(fold: Fold) -> Entry:
         training, test = _sides(fold)
         labelled = training.dropna(subset="outcome")
         facts: dict[str, Any] = {"rows": len(test), "training_rows": len(labelled), "columns": []}
-        facts["reason"] = (
-            _too_thin(labelled, plan.study.event) if len(test) else "no row falls after the split"
-        )
+        facts["reason"] = _too_thin(labelled, plan.study.event) if len(test) else "no row falls after the split"
         withheld: dict[str, str] = {}
         if not facts["reason"]:
             features = features_for(
@@ -142,12 +138,7 @@ def split(fold: Fold) -> Entry:
                 training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training)
             )
         found = pd.DataFrame(
-            {
-                "study": plan.name,
-                "year": fold.year,
-                "feature": list(withheld),
-                "reason": list(withheld.values()),
-            }
+            {"study": plan.name, "year": fold.year, "feature": list(withheld), "reason": list(withheld.values())}
         )
         # The test rows carry no outcome, so nothing that is fitted or scored can depend on one.
         parts = {
@@ -159,14 +150,7 @@ def split(fold: Fold) -> Entry:
 
     source = examples(plan)
     rows = [store.digest(source, plan.asset("examples"), year) for year in plan.years if year <= fold.year]
-    inputs = [
-        rows,
-        plan.all_columns,
-        plan.settings.allow,
-        plan.settings.withhold,
-        plan.split,
-        plan.build.settings.seed,
-    ]
+    inputs = [rows, plan.all_columns, plan.settings.allow, plan.settings.withhold, plan.split, plan.build.settings.seed]
     return plan.build.stored(asset, inputs, make, fold.year)
 
 

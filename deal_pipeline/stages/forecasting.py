@@ -60,9 +60,7 @@ def load_forecaster(plan: Plan, year: int) -> Forecaster:
     store, asset = plan.build.store, plan.asset("forecasts")
     entry = store.entry(asset, year)
     if not entry or entry.facts["code"] != code_version():
-        raise PipelineError(
-            f"the stored models of {plan.name} are damaged, or of another version. Run the home again"
-        )
+        raise PipelineError(f"the stored models of {plan.name} are damaged, or of another version. Run the home again")
     forecaster: Forecaster = pickle.loads(store.read(asset, year, "forecaster").fitted[0])
     return forecaster
 
@@ -85,9 +83,7 @@ def _fit_blend(fold: Fold, members: dict[str, Predictor]) -> Blend:
         known = fold.labelled.set_index(["year", "id"], drop=False)
         known = known[known.index.isin(scores.index)]
         weight = 0.5 ** (known.age_years.to_numpy() / BLEND_HALF_LIFE_YEARS)
-        weights = fit_weights(
-            scores.loc[known.index], known.outcome.to_numpy(), weight, known.year.to_numpy()
-        )
+        weights = fit_weights(scores.loc[known.index], known.outcome.to_numpy(), weight, known.year.to_numpy())
     features, weight = reference_rows(fold)
     return at_base_rate(weights, log_odds(fold, members, features), weight, fold.facts["base_rate"])
 
@@ -104,15 +100,9 @@ def _forecast(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     rows = rows.loc[rows.year == fold.year, ["study", "year", "id", "name", "as_of", "outcome", "known_on"]]
     rows.insert(5, "probability", expit(blend.log_odds(_scores(fold))))
     rows = rows.assign(base_rate=fold.facts["base_rate"], model_version=_blend_inputs(fold)[:12])
-    facts = {
-        "rows": len(rows),
-        "base_rate": fold.facts["base_rate"],
-        "mean_forecast": rows.probability.mean(),
-    }
+    facts = {"rows": len(rows), "base_rate": fold.facts["base_rate"], "mean_forecast": rows.probability.mean()}
     if (known := rows.dropna(subset="outcome")).outcome.nunique() == 2:
-        metrics = measure(
-            known.outcome.to_numpy(), known.probability.to_numpy(), np.nan, np.ones((len(known), 1))
-        )
+        metrics = measure(known.outcome.to_numpy(), known.probability.to_numpy(), np.nan, np.ones((len(known), 1)))
         facts |= metrics.iloc[0][["roc_auc", "brier", "realised_rate"]].to_dict()
     parts = {ROWS: rows, "forecaster": pd.DataFrame({"fitted": [pickle.dumps(forecaster)]})}
     return parts, facts | {"weights": blend.weights, "code": code_version()}
@@ -139,6 +129,4 @@ def _explain(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     return {ROWS: pd.concat([naming, values], axis=1)}, {"rows": len(test), "strongest": strongest}
 
 
-EXPLANATIONS = FoldStage(
-    "explanations", lambda fold: [_blend_inputs(fold), fold.hash_of(ROWS)], _explain, (FORECASTS,)
-)
+EXPLANATIONS = FoldStage("explanations", lambda fold: [_blend_inputs(fold), fold.hash_of(ROWS)], _explain, (FORECASTS,))

@@ -33,10 +33,7 @@ def data_end(build: Build, names: Names) -> pd.Timestamp:
     """The as-of date or, if they end earlier, the last day that the deals and prices (or other tables) speak of."""
     ends = {name: last for name, (_, last) in coverage(build, names).items()}
     if "deals" in ends and "prices" in names:
-        facts = (
-            pd.Timestamp(tables.stored(build, f"valid_{name}").facts["last_fact"])
-            for name in ("deals", "prices")
-        )
+        facts = (pd.Timestamp(tables.stored(build, f"valid_{name}").facts["last_fact"]) for name in ("deals", "prices"))
         return max([ends["deals"], *filter(pd.notna, facts)])
     return max(ends.values(), default=build.as_of)
 
@@ -51,10 +48,7 @@ def data_hash(build: Build, names: Names) -> str:
 @once
 def stored_market(build: Build, names: Names) -> Market:
     return Market(
-        **{
-            name: tables.valid_rows(build, name) if name in names else tables.no_rows(build, name)
-            for name in TABLES
-        },
+        **{name: tables.valid_rows(build, name) if name in names else tables.no_rows(build, name) for name in TABLES},
         snapshots=_snapshots(build),
         coverage=coverage(build, names),
         schemas={name: build.settings.table(name) for name in TABLES},

@@ -69,9 +69,7 @@ class Plan:
     def columns(self, recipe: Recipe) -> list[str]:
         sets = self.study.feature_sets
         if recipe.features not in sets:
-            raise PipelineError(
-                f"{self.name} has no feature set {recipe.features!r}. Choose from: {', '.join(sets)}"
-            )
+            raise PipelineError(f"{self.name} has no feature set {recipe.features!r}. Choose from: {', '.join(sets)}")
         return [*sets[recipe.features], *(() if recipe.features == "paper" else self.users_features)]
 
     @property
@@ -102,17 +100,13 @@ def plan_of(build: Build, name: str) -> Plan:
         settings = build.settings.of_study(experiment.study).model_copy(update=design.settings)
         plan = Plan(build, name, STUDIES[experiment.study], settings, design, options.split)
     if not plan.recipes:
-        raise PipelineError(
-            f"pipeline.toml: studies.{name} has default_recipes = false and no recipe of its own"
-        )
+        raise PipelineError(f"pipeline.toml: studies.{name} has default_recipes = false and no recipe of its own")
     for taken in plan.users_features.keys() & plan.study.catalogue.keys():
         raise PipelineError(
             f"pipeline.toml: {taken!r} is already a feature of {plan.study.name}. Give yours another name"
         )
     for unknown in {*settings.allow, *settings.withhold} - set(plan.catalogue):
-        raise PipelineError(
-            f"pipeline.toml: {plan.study.name} has no feature {unknown!r} to allow or withhold"
-        )
+        raise PipelineError(f"pipeline.toml: {plan.study.name} has no feature {unknown!r} to allow or withhold")
     return plan
 
 
@@ -122,9 +116,7 @@ def check_recipes(plan: Plan) -> None:
         try:
             plan.columns(recipe)
             for kind in STEP_KINDS:
-                make_step(
-                    kind, {key: value for key, value in getattr(recipe, kind).items() if key != "by_category"}
-                )
+                make_step(kind, {key: value for key, value in getattr(recipe, kind).items() if key != "by_category"})
         except PipelineError as error:
             raise PipelineError(f"recipe {name!r} of {plan.name}: {error}") from error
 
@@ -156,9 +148,7 @@ def examples(plan: Plan) -> Entry:
         }
         counts = rows.groupby("year").outcome.agg(rows="size", labelled="count", base_rate="mean")
         years = {str(year): facts.dropna().to_dict() for year, facts in counts.astype(object).iterrows()}
-        return store.commit(
-            asset, WHOLE, key, files, {"years": years, "left_out": reasons.value_counts().to_dict()}
-        )
+        return store.commit(asset, WHOLE, key, files, {"years": years, "left_out": reasons.value_counts().to_dict()})
 
     choices = plan.settings.model_dump(exclude=set(StudySettings.model_fields))
     return build.stored(asset, [plan.data_hash, choices, list(plan.users_features)], make)

@@ -14,12 +14,7 @@ from deal_pipeline.learning.shapley import sampled_shap
 from deal_pipeline.settings.studies import Recipe
 
 # The stages of a fit, in order, with the kinds of step in each.
-LEVELS = {
-    "imputed": ("imputer",),
-    "reduced": ("reducer", "selector"),
-    "resampled": ("sampler",),
-    "models": ("model",),
-}
+LEVELS = {"imputed": ("imputer",), "reduced": ("reducer", "selector"), "resampled": ("sampler",), "models": ("model",)}
 VALIDATION_SHARE = 0.25
 
 
@@ -60,9 +55,7 @@ def prepare(level: str, recipe: Recipe, rows: Rows, seed: int) -> tuple[Fitted, 
             rows = replace(rows, X=step.fit(rows.X, rows.y).transform(rows.X))
             steps.append(step)
             notes += (
-                [f"dropped as under 30% filled: {', '.join(step.dropped_)}"]
-                if getattr(step, "dropped_", [])
-                else []
+                [f"dropped as under 30% filled: {', '.join(step.dropped_)}"] if getattr(step, "dropped_", []) else []
             )
     return Fitted(steps, "; ".join(filter(None, notes))), rows
 

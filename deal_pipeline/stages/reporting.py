@@ -20,22 +20,16 @@ from deal_pipeline.warehouse.store import WHOLE, Entry
 
 
 def _written(
-    build: Build,
-    asset: str,
-    inputs: Any,
-    render: Callable[[], dict[str, bytes]],
-    owned: list[str],
-    **facts: Any,
+    build: Build, asset: str, inputs: Any, render: Callable[[], dict[str, bytes]], owned: list[str], **facts: Any
 ) -> Entry:
     """`owned` are the patterns of this asset's files under reports/: any that it no longer writes is removed."""
 
     def make(key: str) -> Entry:
-        folder, contents, files = build.home / "reports", render(), {}
+        folder, contents = build.home / "reports", render()
+        files: dict[str, str] = {}
         for name, content in contents.items():
             files |= build.store.save_file(folder / name, content)
-        for path in {path for pattern in owned for path in folder.glob(pattern)} - {
-            folder / name for name in contents
-        }:
+        for path in {path for pattern in owned for path in folder.glob(pattern)} - {folder / name for name in contents}:
             path.unlink()
         return build.store.commit(asset, WHOLE, key, files, facts)
 
@@ -53,8 +47,7 @@ def study_report(plan: Plan) -> Entry:
     if is_traded := plan.name == "completion":
         sources += [trading.deal_sheet(plan), trading.backtest(plan)]
     gaps = {
-        fold.year: fold.facts["reason"]
-        or "not built from the files as they now are; run this year to build it"
+        fold.year: fold.facts["reason"] or "not built from the files as they now are; run this year to build it"
         for fold in all_folds(plan)
         if fold.year not in forecast_years
     }
@@ -93,12 +86,7 @@ def experiment_report(plan: Plan) -> Entry:
         }
 
     return _written(
-        build,
-        plan.asset("report"),
-        [entry.files for entry in entries.values()],
-        render,
-        [],
-        **_data_facts(plan),
+        build, plan.asset("report"), [entry.files for entry in entries.values()], render, [], **_data_facts(plan)
     )
 
 
@@ -123,10 +111,7 @@ def site(build: Build) -> Entry:
     for plan in (plan_of(build, name) for name in (*STUDIES, *EXPERIMENTS)):
         entry = build.store.entry(plan.asset("report"))
         is_outdated = entry and entry.facts["data_hash"] != plan.data_hash
-        if (
-            why := (plan.absent_tables() or is_outdated or (plan.name in STUDIES and not entry))
-            and plan.skipped()
-        ):
+        if why := (plan.absent_tables() or is_outdated or (plan.name in STUDIES and not entry)) and plan.skipped():
             clear(plan)
         elif entry and _is_whole(plan):
             reports[plan.name] = entry
@@ -134,9 +119,7 @@ def site(build: Build) -> Entry:
             continue
         if plan.name in STUDIES:
             skipped[plan.name] = (
-                f"Skipped: {why}."
-                if why
-                else f"Not built yet. Run: deal-pipeline run HOME --study {plan.name}"
+                f"Skipped: {why}." if why else f"Not built yet. Run: deal-pipeline run HOME --study {plan.name}"
             )
     facts = {name: entry.facts for name, entry in reports.items()}
     published = [path.name for path in record_files(build.home)]

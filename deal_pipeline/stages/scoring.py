@@ -57,9 +57,7 @@ def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame) -> pd.Data
     # A row with no sentiment has a neutral window, as it has in training.
     features = rows.assign(**{name: 0.0 for name in forecaster.columns if name not in rows})
     contributions = forecaster.explain(features)
-    rows = rows.assign(
-        probability=expit(contributions.sum(axis=1)).to_numpy(), base_rate=forecaster.base_rate
-    )
+    rows = rows.assign(probability=expit(contributions.sum(axis=1)).to_numpy(), base_rate=forecaster.base_rate)
     described = {
         "reasons": top_reasons(contributions, features, plan.catalogue),
         "missing_pct": missing_pct(contributions, features),
@@ -74,9 +72,7 @@ def _score(plan: Plan, rows: pd.DataFrame, years: list[int]) -> pd.DataFrame:
     everyone = candidates.rows.assign(study=plan.name, note=candidates.reasons)
     # A row from the past gets its own year's model: a later one has seen its future.
     model_year = everyone.year.map(lambda own: max((year for year in years if year <= own), default=None))
-    everyone["note"] = everyone.note.mask(
-        everyone.note.isna() & model_year.isna(), "it is older than the first model"
-    )
+    everyone["note"] = everyone.note.mask(everyone.note.isna() & model_year.isna(), "it is older than the first model")
     wanted = everyone[everyone.note.isna()]
     scored = [
         _forecast(plan, load_forecaster(plan, int(year)), each).assign(model_year=int(year))
@@ -89,18 +85,12 @@ def score_file(build: Build, path: Path, study: str | None) -> pd.DataFrame:
     if study not in (None, *STUDIES):
         raise PipelineError(f"there is no study named {study!r}. Choose from: {', '.join(STUDIES)}")
     table, rows, rejected = _read(build, path, [study] if study else list(STUDIES))
-    plans = [
-        plan_of(build, name) for name in ([study] if study else STUDIES) if STUDIES[name].requires[0] == table
-    ]
+    plans = [plan_of(build, name) for name in ([study] if study else STUDIES) if STUDIES[name].requires[0] == table]
     built = {plan: years for plan in plans if (years := build.store.years(plan.asset("forecasts")))}
     if not built:
-        raise PipelineError(
-            f"the home has no model for {' or '.join(plan.name for plan in plans)}. Run: deal-pipeline run {build.home}"
-        )
+        raise PipelineError(f"the home has no model for these {table}. Run: deal-pipeline run {build.home}")
     scored = pd.concat([_score(plan, rows, years) for plan, years in built.items()])
-    unasked = rows.rename(
-        columns={"deal_id": "id", "target_name": "name"} if table == "deals" else {"ticker": "id"}
-    )
+    unasked = rows.rename(columns={"deal_id": "id", "target_name": "name"} if table == "deals" else {"ticker": "id"})
     unasked = unasked.loc[~unasked.id.isin(scored.id), ["id", "name"]].assign(
         note="no study with a model asks about it"
     )
@@ -121,8 +111,6 @@ def in_lines(scored: pd.DataFrame) -> list[str]:
             lines.append(f"{who}: no {row.study} forecast: {row.note}".replace("  ", " "))
             continue
         chance = f"{row.probability:.1%} chance of {STUDIES[row.study].event}, in the {row.band} band"
-        lines.append(
-            f"{who}: {chance}{' (model of simulated data)' * row.is_simulated}; {row.missing_pct:.0f}% of inputs missing"
-        )
+        lines.append(f"{who}: {chance}{' (simulated)' * row.is_simulated}; {row.missing_pct:.0f}% of inputs missing")
         lines += [f"  {reason}" for reason in row.reasons.split("; ")]
     return lines

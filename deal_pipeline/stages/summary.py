@@ -24,15 +24,10 @@ def _of_table(build: Build, name: str) -> list[str]:
     facts, files = tables.valid(build, name).facts, tables.raw(build, name).facts["files"]
     counts = "{read:,} rows read = {kept:,} kept + {rejected:,} rejected + {merged:,} merged".format(**facts)
     extras = "".join(
-        f"; {facts[count]:,} {count.replace('_', ' ')}"
-        for count in ("bad_cells", "conflicts")
-        if facts[count]
+        f"; {facts[count]:,} {count.replace('_', ' ')}" for count in ("bad_cells", "conflicts") if facts[count]
     )
     return (
-        [
-            f"{name}: {counts}{extras}",
-            *(f"  {each['file']}: {note}" for each in files for note in each["notes"]),
-        ]
+        [f"{name}: {counts}{extras}", *(f"  {each['file']}: {note}" for each in files for note in each["notes"])]
         if files
         else []
     )
@@ -45,12 +40,13 @@ def _of_study(plan: Plan) -> list[str]:
     if not (years := facts["years"]):
         year, why = list(facts["gaps"].items())[-1]
         return [f"{plan.name}: no forecast. For {year}, {why}"]
+    span = f"{years[0]} to {years[-1]}, as of {facts['data_end']}"
     measured = f"; ROC AUC {facts['roc_auc']:.3f}" if "roc_auc" in facts else ""
     withheld = sorted({name for fold in all_folds(plan) for name in fold.facts["withheld"]})
     findings.drift(plan)
     drift = plan.build.store.read(plan.asset("drift")).query("kind == 'swapped columns'")
     return [
-        f"{plan.name}: {facts['rows']:,} forecasts for {years[0]} to {years[-1]}, as of {facts['data_end']}{measured}{_label(plan.build)}",
+        f"{plan.name}: {facts['rows']:,} forecasts for {span}{measured}{_label(plan.build)}",
         *([f"  withheld as leaks in some years: {', '.join(withheld)}"] if withheld else []),
         *(f"  columns look swapped in {row.year}: {row.feature}" for row in drift.itertuples()),
     ]
@@ -72,7 +68,8 @@ def of_experiment(plan: Plan, years: list[int]) -> list[str]:
     for year in years:
         board = plan.build.store.read(plan.asset("results"), year)
         lines.append(
-            f"{year}, split {plan.split}: {len(board)} recipes by {LABELS[metric]}; {board.within_noise.sum() - 1} within noise of the best{_label(plan.build)}"
+            f"{year}, split {plan.split}: {len(board)} recipes by {LABELS[metric]}; "
+            f"{board.within_noise.sum() - 1} within noise of the best{_label(plan.build)}"
         )
         lines += [
             f"  {row[metric]:.3f} ({row[f'{metric}_low']:.3f} to {row[f'{metric}_high']:.3f})  {row['recipe']}"

@@ -47,10 +47,7 @@ def raw(build: Build, name: str) -> Entry:
             raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
         rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
         dates = row_dates(rows, table)[rows.reason.isna()]
-        latest = [
-            dates.max(),
-            *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE),
-        ]
+        latest = [dates.max(), *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE)]
         return build.store.write(
             asset,
             WHOLE,
@@ -68,9 +65,7 @@ def raw(build: Build, name: str) -> Entry:
 
 def settled_on(build: Build, name: str) -> str:
     """From this day on, a later as-of date shows nothing more of the table."""
-    return max(
-        raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or "")
-    )
+    return max(raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or ""))
 
 
 def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timestamp] | None:
@@ -78,10 +73,7 @@ def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timesta
     if events.empty:
         return None
     through = build.settings.of_table(table.name).complete_through
-    return [
-        pd.Timestamp(events.min().year, 1, 1),
-        min(build.as_of, pd.Timestamp(through or _month_end(events.max()))),
-    ]
+    return [pd.Timestamp(events.min().year, 1, 1), min(build.as_of, pd.Timestamp(through or _month_end(events.max())))]
 
 
 @once
@@ -155,9 +147,7 @@ def _store_by_year(build: Build, asset: str, key: str, rows: pd.DataFrame) -> En
 def ratios(build: Build) -> Entry:
     def make(key: str) -> Entry:
         companies = valid_rows(build, "companies")
-        return _store_by_year(
-            build, "company_ratios", key, company_ratios(companies, companies, users_columns(build))
-        )
+        return _store_by_year(build, "company_ratios", key, company_ratios(companies, companies, users_columns(build)))
 
     return build.stored("company_ratios", content(valid(build, "companies")), make)
 

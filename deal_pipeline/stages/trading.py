@@ -46,9 +46,7 @@ def _screened(plan: Plan) -> pd.DataFrame:
     screen(plan)
     columns = ["id", "probability", "band", "missing_pct", "reasons", "model_version"]
     forecasts = plan.build.store.read(plan.asset("screen"), columns=columns)
-    return (
-        example_rows(plan).merge(forecasts, how="left", on="id").set_index("id", drop=False).rename_axis(None)
-    )
+    return example_rows(plan).merge(forecasts, how="left", on="id").set_index("id", drop=False).rename_axis(None)
 
 
 def _outlooks(plan: Plan, pending: pd.DataFrame, pace: Pace | None) -> pd.DataFrame:
@@ -57,20 +55,12 @@ def _outlooks(plan: Plan, pending: pd.DataFrame, pace: Pace | None) -> pd.DataFr
     outlook = pd.DataFrame({"chance": rows.probability, **dict.fromkeys(CLOSE_DATES.values(), np.nan)})
     if pace and len(rows):
         outlook = pace.outlook(rows, features_for(plan, rows), (plan.data_end - rows.as_of).dt.days)
-    dates = {
-        name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()
-    }
+    dates = {name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()}
     shift = logit(outlook.chance) - logit(rows.probability)
-    since = (rows.rival_on <= plan.data_end).map(
-        {True: " A later bid has come; ", False: " Time open so far; "}
-    )
-    news = (pd.Series(np.where(shift > 0, RAISES, LOWERS), rows.index) + since).where(
-        shift.abs() > NOTABLE_SHIFT, ""
-    )
+    since = (rows.rival_on <= plan.data_end).map({True: " A later bid has come; ", False: " Time open so far; "})
+    news = (pd.Series(np.where(shift > 0, RAISES, LOWERS), rows.index) + since).where(shift.abs() > NOTABLE_SHIFT, "")
     reasons = (news.astype("str") + rows.reasons).str.removesuffix("; ")
-    return rows.assign(
-        first_probability=rows.probability, probability=outlook.chance, reasons=reasons, **dates
-    )
+    return rows.assign(first_probability=rows.probability, probability=outlook.chance, reasons=reasons, **dates)
 
 
 def _why_blank(plan: Plan, sheet: pd.DataFrame, has_pace: bool) -> pd.Series:
@@ -113,18 +103,12 @@ def deal_sheet(plan: Plan) -> Entry:
                 note=_why_blank(plan, sheet, bool(paces)), year=sheet.year.astype("Int64"), as_of=today
             ),
         ]
-        rows = pd.concat(parts, axis=1).sort_values(
-            ["failure_probability", "deal_id"], ascending=[False, True]
-        )
+        rows = pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])
         ended = _screened(plan).dropna(subset=["probability", "outcome"]).groupby("year")
         checked = [
-            paces[year].at_checked_days(deals, features_for(plan, deals))
-            for year, deals in ended
-            if year in paces
+            paces[year].at_checked_days(deals, features_for(plan, deals)) for year, deals in ended if year in paces
         ]
-        return {ROWS: rows, "check": check_outlooks(pd.concat([pd.DataFrame(), *checked]))}, {
-            "rows": len(rows)
-        }
+        return {ROWS: rows, "check": check_outlooks(pd.concat([pd.DataFrame(), *checked]))}, {"rows": len(rows)}
 
     HAZARDS.current_folds(plan)
     return study_stage(plan, SHEET, make, plan.build.settings.arbitrage.model_dump())
@@ -133,9 +117,7 @@ def deal_sheet(plan: Plan) -> Entry:
 @once
 def backtest(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
-        forecasts = _screened(plan).dropna(subset="probability")[
-            ["year", "as_of", "probability", "band", "outcome"]
-        ]
+        forecasts = _screened(plan).dropna(subset="probability")[["year", "as_of", "probability", "band", "outcome"]]
         deals = plan.market.deals.join(forecasts, on="deal_id", how="inner")
         result = backtests.backtest(deals, plan.market, plan.build.settings.arbitrage)
         if result is None:

@@ -21,9 +21,7 @@ FEATURE_SETS = {
     ],
     "paper": PAPER_FEATURES,
 }
-FEATURE_SETS["no-changes"] = [
-    name for name in FEATURE_SETS["all"] if COMPANY_FEATURES[name].theme != "Changes"
-]
+FEATURE_SETS["no-changes"] = [name for name in FEATURE_SETS["all"] if COMPANY_FEATURES[name].theme != "Changes"]
 
 # Targets come from the middle of these ranges: big enough to be worth it, and small enough to be moved.
 CURVED = (
@@ -33,9 +31,7 @@ CURVED = (
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 
-def company_candidates(
-    rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str
-) -> Candidates:
+def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str) -> Candidates:
     """Asks whether a row of `events_table` comes within 12 months, of companies whose `busy` feature is 0."""
     events = CompanyEvents(rows, market)
     features = company_features(rows, events, market)

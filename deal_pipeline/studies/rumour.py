@@ -26,9 +26,7 @@ def candidates(deals: pd.DataFrame, market: Market, settings: StudySettings) -> 
         id=deals.deal_id,
         name=deals.target_name,
         as_of=as_of,
-        outcome=(deals.announced_on <= as_of + YEAR)
-        .astype(float)
-        .where(market.covers("deals", as_of, as_of + YEAR)),
+        outcome=(deals.announced_on <= as_of + YEAR).astype(float).where(market.covers("deals", as_of, as_of + YEAR)),
         known_on=as_of + YEAR,
     )
 

@@ -77,15 +77,14 @@ def code_version() -> str:
     needs = [need for need in requires("deal-pipeline") or [] if ";" not in need]
     names = [need.replace("<", "=").replace(">", "=").split("=")[0] for need in needs]
     xgboost = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
-    return digest(
-        sys.version_info[:2], list(map(file_digest, sources)), list(map(version, [*names, xgboost]))
-    )
+    return digest(sys.version_info[:2], list(map(file_digest, sources)), list(map(version, [*names, xgboost])))
 
 
 def existing_home(path: Path) -> Path:
     if not (path / "raw").is_dir():
         raise PipelineError(
-            f"{path} is not a home: it has no raw/ folder. Put files under raw/deals/ or raw/companies/, or try `deal-pipeline demo`"
+            f"{path} is not a home: it has no raw/ folder. "
+            "Put files under raw/deals/ or raw/companies/, or try `deal-pipeline demo`"
         )
     return path.resolve()
 

@@ -31,6 +31,4 @@ def recall(home: Path, inputs: str, as_of: date) -> list[str] | None:
         stamp = json.loads((home / STAMP).read_bytes())
     except (OSError, ValueError):
         return None
-    return (
-        list(stamp["lines"]) if stamp["state"] == _state(home, inputs, as_of, stamp["settled_on"]) else None
-    )
+    return list(stamp["lines"]) if stamp["state"] == _state(home, inputs, as_of, stamp["settled_on"]) else None

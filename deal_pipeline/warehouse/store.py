@@ -84,25 +84,19 @@ class Store:
         self._verified[asset, slot] = Entry(**json.loads(text))
         return self._verified[asset, slot]
 
-    def write(
-        self, asset: str, slot: Slot, key: str, parts: Mapping[str, pd.DataFrame], /, **facts: Any
-    ) -> Entry:
+    def write(self, asset: str, slot: Slot, key: str, parts: Mapping[str, pd.DataFrame], /, **facts: Any) -> Entry:
         files: dict[str, str] = {}
         for part, frame in parts.items():
             files |= self.save_frame(asset, slot, part, frame)
         return self.commit(asset, slot, key, files, facts)
 
-    def save_years(
-        self, asset: str, frame: pd.DataFrame, years: pd.Series, part: str = ROWS
-    ) -> dict[str, str]:
+    def save_years(self, asset: str, frame: pd.DataFrame, years: pd.Series, part: str = ROWS) -> dict[str, str]:
         files: dict[str, str] = {}
         for year, rows in frame.groupby(years.to_numpy(int)):
             files |= self.save_frame(asset, year, part, rows)
         return files
 
-    def read(
-        self, asset: str, slot: Slot = WHOLE, part: str = ROWS, columns: list[str] | None = None
-    ) -> pd.DataFrame:
+    def read(self, asset: str, slot: Slot = WHOLE, part: str = ROWS, columns: list[str] | None = None) -> pd.DataFrame:
         return pq.ParquetFile(self.path(asset, slot, part)).read(columns).to_pandas()
 
     def read_years(

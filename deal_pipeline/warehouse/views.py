@@ -27,8 +27,8 @@ class View:
     query: str = "FROM stored"
 
     @property
-    def names(self) -> list[str]:
-        return [column.split()[0] for column in self.columns.split(", ")]
+    def types(self) -> dict[str, str]:
+        return dict(column.split() for column in self.columns.split(", "))
 
 
 def _table_view(table: Table) -> View:
@@ -45,18 +45,29 @@ VIEWS = {
     "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE"),
     "features": View(f"warehouse/studies/*/examples/{YEARS}.features.parquet", _FORECAST),
     "left_out": View("warehouse/studies/*/examples/all.left_out.parquet", f"{_FORECAST}, reason TEXT"),
-    "match_rates": View("warehouse/studies/*/examples/all.matches.parquet", "study TEXT, link TEXT, year BIGINT, rate DOUBLE"),
-    "withheld": View(f"warehouse/studies/*/split/{YEARS}.withheld.parquet", "study TEXT, year BIGINT, feature TEXT, reason TEXT"),
+    "match_rates": View(
+        "warehouse/studies/*/examples/all.matches.parquet", "study TEXT, link TEXT, year BIGINT, rate DOUBLE"
+    ),
+    "withheld": View(
+        f"warehouse/studies/*/split/{YEARS}.withheld.parquet", "study TEXT, year BIGINT, feature TEXT, reason TEXT"
+    ),
     "scores": View(f"warehouse/studies/*/scores/{YEARS}.parquet", f"{_FORECAST}, recipe TEXT, score DOUBLE"),
     "forecasts": View(
         f"warehouse/studies/*/forecasts/{YEARS}.parquet",
         f"{_FORECAST}, name TEXT, as_of DATE, probability DOUBLE, outcome DOUBLE",
     ),
-    "contributions": View(f"warehouse/studies/*/explanations/{YEARS}.parquet", f"{_FORECAST}, feature TEXT, log_odds DOUBLE",
-        "UNPIVOT stored ON COLUMNS(* EXCLUDE (study, year, id)) INTO NAME feature VALUE log_odds"),
+    "contributions": View(
+        f"warehouse/studies/*/explanations/{YEARS}.parquet",
+        f"{_FORECAST}, feature TEXT, log_odds DOUBLE",
+        "UNPIVOT stored ON COLUMNS(* EXCLUDE (study, year, id)) INTO NAME feature VALUE log_odds",
+    ),
     "metrics": View("warehouse/studies/*/metrics/all.parquet", "study TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"),
-    "drift": View("warehouse/studies/*/drift/all.parquet", "study TEXT, year BIGINT, feature TEXT, kind TEXT, detail TEXT"),
-    "screens": View("warehouse/studies/*/screen/all.parquet", f"{_FORECAST}, probability DOUBLE, rank BIGINT, band TEXT"),
+    "drift": View(
+        "warehouse/studies/*/drift/all.parquet", "study TEXT, year BIGINT, feature TEXT, kind TEXT, detail TEXT"
+    ),
+    "screens": View(
+        "warehouse/studies/*/screen/all.parquet", f"{_FORECAST}, probability DOUBLE, rank BIGINT, band TEXT"
+    ),
     "experiment_results": View(
         f"warehouse/experiments/*/results/{YEARS}.parquet", "experiment TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"
     ),
@@ -66,7 +77,7 @@ VIEWS = {
     ),
     "backtest": View("warehouse/studies/completion/backtest/all.parquet", "strategy TEXT, sharpe DOUBLE"),
     "published": View("published/[0-9]*.parquet", f"{_FORECAST}, probability DOUBLE, published_at TIMESTAMP"),
-}  # fmt: skip
+}
 
 
 def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:

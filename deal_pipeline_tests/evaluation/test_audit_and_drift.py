@@ -13,9 +13,7 @@ OUTCOME = pd.Series(random.random(ROWS) < 0.12).astype(float)
 NOISE, CHANCE = pd.Series(random.normal(size=ROWS)), pd.Series(random.random(ROWS))
 LEAKS = {
     "the outcome with noise": 3 * OUTCOME + NOISE,
-    "the outcome in a category": OUTCOME.map({1: "dead", 0: "live"})
-    .mask(CHANCE < 0.1, "other")
-    .astype("str"),
+    "the outcome in a category": OUTCOME.map({1: "dead", 0: "live"}).mask(CHANCE < 0.1, "other").astype("str"),
     "both ends mean the event": NOISE + OUTCOME * np.sign(NOISE) * 4,
     "missing after the event": NOISE.mask(CHANCE < 0.04 + 0.3 * OUTCOME),
     "filled only after the event": NOISE.where(CHANCE < 0.05 + 0.5 * OUTCOME),
@@ -55,11 +53,7 @@ def test_drift_names_the_year_and_the_kind():
         }
     )
     found = {finding[:3] for finding in drift.shifts(features, YEAR)}
-    assert found == {
-        (2013, "moved", "distribution"),
-        (2013, "gappy", "missingness"),
-        (2013, "kind", "new categories"),
-    }
+    assert found == {(2013, "moved", "distribution"), (2013, "gappy", "missingness"), (2013, "kind", "new categories")}
 
 
 def test_drift_names_swapped_columns_even_in_the_first_year():
@@ -78,15 +72,11 @@ def test_drift_names_swapped_columns_even_in_the_first_year():
 
 
 def test_drift_names_a_year_whose_forecasts_were_off():
-    forecasts = pd.DataFrame(
-        {"year": YEAR, "outcome": OUTCOME, "probability": np.where(YEAR == 2015, 0.25, 0.12)}
-    )
+    forecasts = pd.DataFrame({"year": YEAR, "outcome": OUTCOME, "probability": np.where(YEAR == 2015, 0.25, 0.12)})
     assert [finding[0] for finding in drift.miscalibrated(forecasts)] == [2015]
 
 
 @pytest.mark.parametrize(("rate", "differs"), [(0.52, False), (0.8, True)])
 def test_a_match_rate_that_depends_on_the_outcome_is_named(rate, differs):
-    matches = pd.DataFrame(
-        {"link": "a", "year": 2020, "outcome": [1.0, 0.0], "rows": [100, 900], "rate": [rate, 0.5]}
-    )
+    matches = pd.DataFrame({"link": "a", "year": 2020, "outcome": [1.0, 0.0], "rows": [100, 900], "rate": [rate, 0.5]})
     assert by_outcome(matches).differs.tolist() == [differs]

@@ -32,23 +32,15 @@ def test_each_draw_gives_scikit_learn_s_weighted_metrics(seed, draw):
         "accuracy": library.accuracy_score,
         "g_mean": geometric_mean_score,
     }
-    expected = {
-        name: metric(truth, score, sample_weight=weights[:, draw]) for name, metric in of_scores.items()
-    }
-    expected |= {
-        name: metric(truth, score >= 0.5, sample_weight=weights[:, draw]) for name, metric in of_flags.items()
-    }
-    assert measure(truth, score, 0.5, weights).loc[draw, list(expected)].to_dict() == pytest.approx(
-        expected, abs=1e-5
-    )
+    expected = {name: metric(truth, score, sample_weight=weights[:, draw]) for name, metric in of_scores.items()}
+    expected |= {name: metric(truth, score >= 0.5, sample_weight=weights[:, draw]) for name, metric in of_flags.items()}
+    assert measure(truth, score, 0.5, weights).loc[draw, list(expected)].to_dict() == pytest.approx(expected, abs=1e-5)
 
 
 def test_lift_is_the_top_hundred_s_hit_rate_over_the_base_rate():
     truth = np.arange(2000) % 40 == 0
     truth[:20] = True
-    assert measure(truth, -np.arange(2000.0), 0, resamples(2000)).lift[0] == pytest.approx(
-        (22 / 100) / (69 / 2000)
-    )
+    assert measure(truth, -np.arange(2000.0), 0, resamples(2000)).lift[0] == pytest.approx((22 / 100) / (69 / 2000))
 
 
 def test_an_interval_is_as_wide_as_theory_says():
@@ -69,10 +61,8 @@ def test_a_leaderboard_tells_noise_from_a_real_gap():
 def test_a_year_s_threshold_comes_from_earlier_years():
     truth, score = scored(600)
     year = np.repeat([2020, 2021], 300)
-    rows = pd.DataFrame(
-        {"year": year, "outcome": truth.astype(float), "known_on": pd.to_datetime(year.astype(str))}
+    rows = pd.DataFrame({"year": year, "outcome": truth.astype(float), "known_on": pd.to_datetime(year.astype(str))})
+    record = track_record(rows, pd.DataFrame({"a": score}), lambda year: pd.Timestamp(year, 1, 1), True).dropna(
+        subset="year"
     )
-    record = track_record(
-        rows, pd.DataFrame({"a": score}), lambda year: pd.Timestamp(year, 1, 1), True
-    ).dropna(subset="year")
     assert record.recall.isna().tolist() == [True, False]

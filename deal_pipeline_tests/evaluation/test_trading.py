@@ -15,9 +15,7 @@ BEFORE = {"2020-01-31": 35, "2020-02-28": 40}
 
 def priced(now, prices=(), settings=None, **terms):
     terms = {"target_ticker": "T", "offer_price_usd": 50, "currency": "USD"} | terms
-    market = market_of(
-        deals=[deal(1, "T", "2020-03-02", **terms)], prices=[*closes("T", BEFORE | now), *prices]
-    )
+    market = market_of(deals=[deal(1, "T", "2020-03-02", **terms)], prices=[*closes("T", BEFORE | now), *prices])
     quoted = quotes(market.deals, pd.Series([pd.Timestamp("2020-06-30")]), market, settings or Arbitrage())
     return quoted.join(spreads(quoted, pd.Series([0.1]), pd.Series([73]))).iloc[0]
 
@@ -54,8 +52,7 @@ def test_a_stock_deal_is_valued_by_its_exchange_ratio():
 def test_a_foreign_offer_moves_with_its_currency():
     # The euro stood at 1.1122 dollars on the announcement, and at 1.1198 on 30 June.
     in_euros = [
-        each | {"currency": "EUR"}
-        for each in closes("E", {"2020-02-28": 40, "2020-03-02": 47, "2020-06-30": 48})
+        each | {"currency": "EUR"} for each in closes("E", {"2020-02-28": 40, "2020-03-02": 47, "2020-06-30": 48})
     ]
     assert priced({}, in_euros, target_ticker="E").offer_usd == pytest.approx(50 * 1.1198 / 1.1122)
 
@@ -83,12 +80,7 @@ def test_a_bid_that_lost_is_told_from_one_that_broke():
         deal(3, "B", "2020-01-01", "failed", "2020-03-01", bidder_name="X"),
         deal(4, "B", "2021-01-01", "completed", "2021-03-01", bidder_name="Y"),
     ]
-    assert endings(market_of(deals=deals).deals).tolist() == [
-        "lost to a higher bid",
-        "completed",
-        "broke",
-        "completed",
-    ]
+    assert endings(market_of(deals=deals).deals).tolist() == ["lost to a higher bid", "completed", "broke", "completed"]
 
 
 def test_ranks_bands_hit_rates_and_changes():

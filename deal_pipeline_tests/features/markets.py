@@ -39,6 +39,5 @@ def company(ticker, year, **figures):
 
 def closes(ticker, by_day):
     return [
-        {"ticker": ticker, "traded_on": day, "close_usd": close, "currency": "USD"}
-        for day, close in by_day.items()
+        {"ticker": ticker, "traded_on": day, "close_usd": close, "currency": "USD"} for day, close in by_day.items()
     ]

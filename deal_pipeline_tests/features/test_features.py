@@ -25,15 +25,8 @@ def test_ratios_take_negative_capex_and_a_zero_denominator_is_missing():
 
 
 def test_a_young_firm_s_repeated_returns_are_missing():
-    row = snapshots(
-        company("A", 2020, return_1y_pct=5, return_2y_pct=40, return_3y_pct=40, return_4y_pct=40)
-    ).loc["A"]
-    assert row[["return_1y_pct", "return_2y_pct", "return_3y_pct", "return_4y_pct"]].fillna(0).tolist() == [
-        5,
-        40,
-        0,
-        0,
-    ]
+    row = snapshots(company("A", 2020, return_1y_pct=5, return_2y_pct=40, return_3y_pct=40, return_4y_pct=40)).loc["A"]
+    assert row[["return_1y_pct", "return_2y_pct", "return_3y_pct", "return_4y_pct"]].fillna(0).tolist() == [5, 40, 0, 0]
 
 
 def test_share_classes_are_one_company_and_a_fund_is_none():
@@ -51,16 +44,13 @@ def test_a_small_industry_is_ranked_in_its_whole_sector_and_within_its_year():
         company("S0", 2020, sector="S", industry="Small", roe_pct=-1),
         company("S1", 2020, sector="S", industry="Small", roe_pct=4.5),
     ]
-    ranks = snapshots(
-        *big, *small, company("L", 2021, sector="S", industry="Big", roe_pct=99)
-    ).roe_pct_in_industry
+    ranks = snapshots(*big, *small, company("L", 2021, sector="S", industry="Big", roe_pct=99)).roe_pct_in_industry
     assert ranks[["B0", "B9", "S0", "S1"]].tolist() == pytest.approx([5, 95, 100 * 0.5 / 12, 100 * 6.5 / 12])
 
 
 def named(identifier, ticker, name, on="2020-01-01"):
     return parties(
-        pd.DataFrame({"company_id": [identifier], "ticker": [ticker], "name": [name]}),
-        on=pd.Series([pd.Timestamp(on)]),
+        pd.DataFrame({"company_id": [identifier], "ticker": [ticker], "name": [name]}), on=pd.Series([pd.Timestamp(on)])
     )
 
 
@@ -88,14 +78,11 @@ def test_unnamed_bidders_are_not_one_bidder():
 @pytest.mark.parametrize(("lag", "days"), [(0, 90), (31, 121)])
 def test_the_sentiment_window_ends_before_the_as_of_date_and_gaps_fade(lag, days):
     scores = [
-        {"ticker": "A", "scored_on": day, "score": score}
-        for day, score in (("2020-06-24", 0.8), ("2020-06-30", -1))
+        {"ticker": "A", "scored_on": day, "score": score} for day, score in (("2020-06-24", 0.8), ("2020-06-30", -1))
     ]
     as_of = pd.Series([pd.Timestamp("2020-06-30")])
     window = (
-        sentiment_window(named(None, "A", None), as_of, lag, market_of(sentiment=scores).moods)
-        .filter(like="@")
-        .iloc[0]
+        sentiment_window(named(None, "A", None), as_of, lag, market_of(sentiment=scores).moods).filter(like="@").iloc[0]
     )
     assert len(window) == days
     assert window[["sentiment@-7", "sentiment@-6", "sentiment@-1"]].tolist() == pytest.approx([0, 0.8, 0.4])

@@ -12,9 +12,7 @@ def read(*paths, table="deals", **section):
     settings = parse_settings({table: section}, "test")
     files = [read_file(path, path.name, table, settings) for path in paths]
     rows = pd.concat([rows for rows, _ in files], ignore_index=True)
-    return validate(rows, settings.table(table), settings.first_year, pd.Timestamp(date.today())), files[-1][
-        1
-    ]
+    return validate(rows, settings.table(table), settings.first_year, pd.Timestamp(date.today())), files[-1][1]
 
 
 def saved(folder, text, name="deals.csv", encoding="utf-8"):

@@ -49,9 +49,7 @@ def test_an_assumed_completion_is_unknown_and_an_undated_deal_is_rejected(zephyr
 
 def test_euros_come_back_at_the_rate_of_the_day_the_deal_ended(zephyr):
     # The European Central Bank's rate on 18 December 2015 was 1.0836.
-    assert zephyr[0].kept.loc[0, ["offer_price_usd", "value_musd"]].tolist() == pytest.approx(
-        [10, 100], rel=1e-4
-    )
+    assert zephyr[0].kept.loc[0, ["offer_price_usd", "value_musd"]].tolist() == pytest.approx([10, 100], rel=1e-4)
 
 
 COMPANIES = """ID,year,ticker,company_name,bic_level_2,market_cap,current_asset,current_liability,total_return_1y,poison_pill,classified_board_system
@@ -63,11 +61,7 @@ X3,2016,,No Ticker Inc,Tech,5000000,1,1,0,0,0
 
 def test_bloomberg_snapshots(tmp_path):
     merged, _ = read(saved(tmp_path, COMPANIES), table="companies")
-    assert merged.kept.loc[0, ["market_cap_musd", "return_1y_pct", "has_classified_board"]].tolist() == [
-        36_900,
-        25,
-        1,
-    ]
+    assert merged.kept.loc[0, ["market_cap_musd", "return_1y_pct", "has_classified_board"]].tolist() == [36_900, 25, 1]
     assert merged.kept.company_id.is_unique and merged.kept.has_poison_pill.isna().all()
     assert merged.rejected.reason.tolist() == ["ticker is empty"]
 
@@ -75,17 +69,12 @@ def test_bloomberg_snapshots(tmp_path):
 def test_one_file_s_mapping_mends_swapped_columns(tmp_path):
     swap = {
         "*2016.csv": {
-            "columns": {
-                "current_assets_musd": "current_liability",
-                "current_liabilities_musd": "current_asset",
-            }
+            "columns": {"current_assets_musd": "current_liability", "current_liabilities_musd": "current_asset"}
         }
     }
     for name, assets in (("firms-2016.csv", 2), ("firms-2017.csv", 1)):
         assert (
-            read(saved(tmp_path, COMPANIES, name), table="companies", files=swap)[0].kept.current_assets_musd[
-                0
-            ]
+            read(saved(tmp_path, COMPANIES, name), table="companies", files=swap)[0].kept.current_assets_musd[0]
             == assets
         )
 
@@ -118,9 +107,9 @@ def test_an_unknown_file_gets_a_mapping_that_works_when_pasted(tmp_path):
     section = tomllib.loads(text[text.index("# For pipeline.toml") :])["deals"]
     section["files"]["deals.csv"]["columns"]["value_musd"] = "Size"
     own = {"has_fee": {"kind": "flag", "known": "announcement", "header": "Fee"}}
-    deal = read(path, **section, statuses={"Done": "completed"}, units={"value_musd": 1000}, features=own)[
+    deal = read(path, **section, statuses={"Done": "completed"}, units={"value_musd": 1000}, features=own)[0].kept.iloc[
         0
-    ].kept.iloc[0]
+    ]
     assert (deal.target_name, deal.status, deal.value_musd, deal.has_fee) == ("Alpha", "completed", 2500, 1)
 
 
@@ -130,12 +119,7 @@ def test_an_unknown_file_gets_a_mapping_that_works_when_pasted(tmp_path):
     [
         ("factset.xls", "factset", {"completed": 143, "pending": 176, "failed": 7}, 0),
         ("lseg.xlsx", "lseg", {"completed": 8239}, 0),
-        (
-            "sdc-platinum.xlsx",
-            "sdc-platinum",
-            {"completed": 2487, "failed": 181, "pending": 624, "unknown": 1},
-            0,
-        ),
+        ("sdc-platinum.xlsx", "sdc-platinum", {"completed": 2487, "failed": 181, "pending": 624, "unknown": 1}, 0),
         ("bloomberg.xlsx", "bloomberg-deals", {"completed": 3679, "failed": 209, "pending": 162}, 5),
     ],
 )

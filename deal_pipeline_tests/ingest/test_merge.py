@@ -14,9 +14,7 @@ def test_a_pending_deal_takes_the_resolved_status_whatever_the_order(tmp_path):
     for files in ((old, new), (new, old)):
         merged, _ = read(*files)
         assert merged.kept[["status", "value_musd"]].to_numpy().tolist() == [["failed", 100]]
-        assert merged.conflicts[["file", "column", "value"]].to_numpy().tolist() == [
-            ["new.csv", "value_musd", "120.0"]
-        ]
+        assert merged.conflicts[["file", "column", "value"]].to_numpy().tolist() == [["new.csv", "value_musd", "120.0"]]
 
 
 def test_files_that_disagree_on_the_outcome_leave_it_unknown(tmp_path):
@@ -31,9 +29,9 @@ def test_files_that_disagree_on_the_outcome_leave_it_unknown(tmp_path):
 def test_a_made_id_does_not_depend_on_the_other_rows(tmp_path):
     header, alpha = "target_name,bidder_name,status,announced_on\n", "Alpha,Beta,pending,2020-01-31\n"
     alone = read(saved(tmp_path, header + alpha))[0].kept
-    among = read(
-        saved(tmp_path, header + "Gamma,Beta,pending,2019-01-31\n" + alpha.replace("pending", "failed"))
-    )[0].kept
+    among = read(saved(tmp_path, header + "Gamma,Beta,pending,2019-01-31\n" + alpha.replace("pending", "failed")))[
+        0
+    ].kept
     assert alone.deal_id[0] == among.set_index("target_name").deal_id["Alpha"]
 
 
@@ -52,10 +50,7 @@ def test_mixed_currencies_are_converted_or_withheld(tmp_path):
 
 def test_rows_outside_the_years_are_reported(tmp_path):
     merged, _ = read(
-        saved(
-            tmp_path,
-            HEADER + "1,A,pending,1985-01-31,,,\n2,B,pending,2190-01-31,,,\n3,C,pending,2020-01-31,,,\n",
-        )
+        saved(tmp_path, HEADER + "1,A,pending,1985-01-31,,,\n2,B,pending,2190-01-31,,,\n3,C,pending,2020-01-31,,,\n")
     )
     assert merged.rejected.reason.tolist() == ["dated before first_year, 1990", "dated after the as-of date"]
 
@@ -75,8 +70,7 @@ ROW = st.tuples(
 def test_every_row_is_kept_rejected_or_merged(tmp_path_factory, files):
     folder = tmp_path_factory.mktemp("files")
     paths = [
-        saved(folder, HEADER + "\n".join(map(",".join, rows)), f"{number}.csv")
-        for number, rows in enumerate(files)
+        saved(folder, HEADER + "\n".join(map(",".join, rows)), f"{number}.csv") for number, rows in enumerate(files)
     ]
     merged, _ = read(*paths)
     assert len(merged.kept) + len(merged.rejected) + len(merged.merged) == sum(map(len, files))

@@ -63,9 +63,7 @@ def test_encodings(encoding, clean, tmp_path):
 @pytest.mark.parametrize("name", ["Duë Féné-Façnödö", "\u2212", "É"])
 def test_utf_8_is_never_taken_for_another_encoding(name, tmp_path):
     assert (
-        read(saved(tmp_path, f"target_name,status,announced_on\nA{name},pending,2020-01-31\n"))[
-            0
-        ].kept.target_name[0]
+        read(saved(tmp_path, f"target_name,status,announced_on\nA{name},pending,2020-01-31\n"))[0].kept.target_name[0]
         == f"A{name}"
     )
 
@@ -77,11 +75,7 @@ def test_csmar_in_a_chinese_encoding(tmp_path):
         "1,973,2015-06-01,2015-09-01,1,佛山塑料集团,东方新材料有限公司,62000000\n"
     )
     deal = read(saved(tmp_path, text, encoding="gbk"))[0].kept.iloc[0]
-    assert (deal.bidder_ticker, deal.target_name, deal.status) == (
-        "000973",
-        "东方新材料有限公司",
-        "completed",
-    )
+    assert (deal.bidder_ticker, deal.target_name, deal.status) == ("000973", "东方新材料有限公司", "completed")
     assert deal.value_musd == pytest.approx(10, rel=0.01)
 
 
@@ -117,9 +111,9 @@ def test_an_unknown_status_is_reported_and_never_guessed(tmp_path):
 
 def test_an_industry_code_that_was_taken_for_a_number(tmp_path):
     rows = "".join(f'A{code},pending,2020-01-31,"{code}"\n' for code in ("6022", "6,022", "6022.0"))
-    assert set(
-        read(saved(tmp_path, "target_name,status,announced_on,target_sic\n" + rows))[0].kept.target_sic
-    ) == {"6022"}
+    assert set(read(saved(tmp_path, "target_name,status,announced_on,target_sic\n" + rows))[0].kept.target_sic) == {
+        "6022"
+    }
 
 
 def test_a_bad_optional_cell_is_missing_and_counted(tmp_path):

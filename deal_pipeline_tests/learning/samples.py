@@ -18,6 +18,4 @@ def sample(rows=400, seed=0, gaps=0.0):
         }
     )
     days = pd.DataFrame(random.normal(size=(rows, 10)), columns=[f"mood@{day}" for day in range(-10, 0)])
-    return X.mask(random.random(X.shape) < gaps).join(days), (
-        random.random(rows) < expit(2 * signal - 2)
-    ).astype(int)
+    return X.mask(random.random(X.shape) < gaps).join(days), (random.random(rows) < expit(2 * signal - 2)).astype(int)

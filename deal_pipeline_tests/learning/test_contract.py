@@ -16,9 +16,9 @@ APPLIED = [(kind, name) for kind, steps in STEPS.items() for name in steps if ki
 
 
 def output(step, X):
-    return pd.DataFrame(
-        step.transform(X) if hasattr(step, "transform") else step.predict_proba(X)
-    ).reset_index(drop=True)
+    return pd.DataFrame(step.transform(X) if hasattr(step, "transform") else step.predict_proba(X)).reset_index(
+        drop=True
+    )
 
 
 @pytest.mark.parametrize(("kind", "name"), APPLIED)

@@ -47,9 +47,7 @@ def test_a_learned_imputer_beats_the_mean_on_related_columns(name):
 def test_an_imputer_within_groups_ignores_other_groups():
     X = sample(gaps=0.1)[0].assign(**{PERIOD: 2020})
     imputer, rows = Knn(groups=[["echo", "noise"]]).fit(X), X.assign(echo=np.nan)
-    pd.testing.assert_series_equal(
-        imputer.transform(rows).echo, imputer.transform(rows.assign(signal=9.0)).echo
-    )
+    pd.testing.assert_series_equal(imputer.transform(rows).echo, imputer.transform(rows.assign(signal=9.0)).echo)
 
 
 def test_sparse_columns_are_dropped_by_name():
@@ -105,9 +103,7 @@ def test_losses(name, expected):
 
     from deal_pipeline.learning.nets.losses import loss_of
 
-    loss = loss_of(
-        name, torch.logit(torch.tensor([0.8, 0.4])), torch.tensor([1.0, 0.0]), torch.ones(2), 0.3, 0.7, 2
-    )
+    loss = loss_of(name, torch.logit(torch.tensor([0.8, 0.4])), torch.tensor([1.0, 0.0]), torch.ones(2), 0.3, 0.7, 2)
     assert float(loss) == pytest.approx(expected, abs=1e-5)
 
 
@@ -140,9 +136,7 @@ def test_tuning_finds_that_less_shrinkage_recalls_more():
 
 @given(st.integers(0, 1000), st.integers(1, 9), st.booleans(), st.sampled_from([0, 0.2]))
 def test_our_tree_shap_is_the_library_s(seed, depth, random_splits, gaps):
-    model = LightGbm(
-        12, depth=depth, min_leaf_rows=3, feature_share=0.6, random_splits=random_splits, seed=seed
-    )
+    model = LightGbm(12, depth=depth, min_leaf_rows=3, feature_share=0.6, random_splits=random_splits, seed=seed)
     X, y = sample(seed=seed, gaps=gaps)
     model.fit(X, y | (X.kind == "a").to_numpy())
     unseen = sample(50, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
@@ -164,9 +158,7 @@ def test_the_blend_favours_the_better_model_and_meets_the_base_rate():
     scores = pd.DataFrame({"good": 2 * X.signal, "bad": X.noise})
     weights = fit_weights(scores, y, np.ones(len(y)), np.zeros(len(y)))
     assert weights == pytest.approx({"good": 1, "bad": 0}, abs=0.15)
-    assert expit(
-        at_base_rate(weights, scores, np.ones(len(y)), 0.07).log_odds(scores)
-    ).mean() == pytest.approx(0.07)
+    assert expit(at_base_rate(weights, scores, np.ones(len(y)), 0.07).log_odds(scores)).mean() == pytest.approx(0.07)
 
 
 @pytest.fixture(scope="module")

@@ -29,11 +29,7 @@ def test_the_lineage_graph_is_as_recorded(home):
 
 
 def test_tables_have_column_schemas_and_lineage(home):
-    metadata = (
-        definitions(home, [])
-        .resolve_assets_def("company_ratios")
-        .metadata_by_key[dg.AssetKey("company_ratios")]
-    )
+    metadata = definitions(home, []).resolve_assets_def("company_ratios").metadata_by_key[dg.AssetKey("company_ratios")]
     sources = metadata["dagster/column_lineage"].deps_by_column["current_ratio"]
     assert {each.column_name for each in sources} == {"current_assets_musd", "current_liabilities_musd"}
     assert "current_ratio" in [column.name for column in metadata["dagster/column_schema"].columns]
@@ -50,9 +46,7 @@ def test_each_year_has_metadata_that_plots(built_home):
 def materialise(home, years, *assets):
     job = definitions(home, []).resolve_job_def("refresh")
     return job.execute_in_process(
-        asset_selection=[dg.AssetKey(name.split("/")) for name in assets],
-        tags=year_tags(*years),
-        raise_on_error=False,
+        asset_selection=[dg.AssetKey(name.split("/")) for name in assets], tags=year_tags(*years), raise_on_error=False
     )
 
 
@@ -71,15 +65,11 @@ def test_checks_name_what_they_find(tmp_path):
     home = home_of(tmp_path, 'deals.features.fee = { kind = "flag", known = "announcement" }', deals=deals)
     checks = {
         each.check_name: each
-        for each in materialise(
-            home, (2020, 2020), "valid_deals", "completion/split"
-        ).get_asset_check_evaluations()
+        for each in materialise(home, (2020, 2020), "valid_deals", "completion/split").get_asset_check_evaluations()
     }
     assert checks["expectations"].passed
     assert checks["is_fresh"].description == "deals ends on 2020-12-31"
-    assert not checks["no_leaks"].passed and checks["no_leaks"].description.startswith(
-        "fee is withheld in 2020"
-    )
+    assert not checks["no_leaks"].passed and checks["no_leaks"].description.startswith("fee is withheld in 2020")
 
 
 def test_the_new_year_appears_on_1_january(home):
@@ -118,10 +108,7 @@ def test_a_failed_run_is_posted_to_the_webhook(tmp_path):
         settings = f'operations.failure_webhook = "http://127.0.0.1:{server.server_port}/"'
         defs = definitions(home_of(tmp_path, settings, deals=made_up_deals().drop(columns="status")), [])
         result = defs.resolve_job_def("refresh").execute_in_process(
-            instance=instance,
-            asset_selection=[dg.AssetKey("valid_deals")],
-            partition_key="2020",
-            raise_on_error=False,
+            instance=instance, asset_selection=[dg.AssetKey("valid_deals")], partition_key="2020", raise_on_error=False
         )
         context = dg.build_run_status_sensor_context(
             "notify_of_failure", result.get_run_failure_event(), instance, result.dagster_run

@@ -77,10 +77,7 @@ def test_kills_at_several_points(home, expected):
         assert_no_half_file(home)
     assert_recovers(home, expected)
     with open_instance(home) as instance:
-        assert {run.status for run in instance.get_runs()} == {
-            dg.DagsterRunStatus.SUCCESS,
-            dg.DagsterRunStatus.FAILURE,
-        }
+        assert {run.status for run in instance.get_runs()} == {dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE}
 
 
 def test_a_full_disk_a_truncated_file_and_a_deleted_warehouse(home, expected):
@@ -145,9 +142,7 @@ def test_two_dask_workers_give_the_local_forecasts_even_when_one_is_killed(tmp_p
             client.wait_for_workers(2, timeout=90)
             pids = client.run(os.getpid)
             home = home_of(
-                tmp_path / "cluster",
-                f'operations.dask_scheduler = "{address}"\n{recipes}',
-                deals=made_up_deals(),
+                tmp_path / "cluster", f'operations.dask_scheduler = "{address}"\n{recipes}', deals=made_up_deals()
             )
             with start("run", home) as run:
                 wait_for(lambda: any(home.glob("warehouse/studies/completion/resampled/2020.json")))
@@ -173,8 +168,6 @@ def test_the_history_can_live_in_postgresql(home, expected):
     home_of(home, f'operations.postgres_url = "{url}"\n{ONE_LOGIT}')
     assert_recovers(home, expected)
     with psycopg2.connect(url) as connection, connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT DISTINCT status FROM runs JOIN run_tags USING (run_id) WHERE value = %s", [str(home)]
-        )
+        cursor.execute("SELECT DISTINCT status FROM runs JOIN run_tags USING (run_id) WHERE value = %s", [str(home)])
         assert cursor.fetchall() == [("SUCCESS",)]
     assert not list(home.glob("dagster/**/*.db")) and url not in (home / "dagster/dagster.yaml").read_text()

@@ -20,9 +20,7 @@ FORECASTS = "/assets/completion/forecasts"
 def ui(tmp_path):
     home, port = home_of(tmp_path, f"first_year = 2016\n{ONE_LOGIT}", deals=made_up_deals()), free_port()
     command("run", home, "--years", "2017:2017")
-    with subprocess.Popen(
-        [PROGRAM, "ui", home, "--port", str(port)], stdout=subprocess.PIPE, text=True
-    ) as server:
+    with subprocess.Popen([PROGRAM, "ui", home, "--port", str(port)], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert f"127.0.0.1:{port}" in server.stdout.readline()
             with open_page() as page, open_instance(home) as instance:
@@ -74,9 +72,7 @@ def test_materialise_a_year_backfill_a_range_and_change_a_recipe(ui):
     page.wait_for_load_state("networkidle")
     recipe = {"study": "completion", "name": "mine", "model": "lightgbm", "parameters": {"trees": 10}}
     config = {"resources": {"home": {"config": {"path": str(home), "recipes": [recipe]}}}}
-    page.locator(".CodeMirror").last.evaluate(
-        "(box, text) => box.CodeMirror.setValue(text)", json.dumps(config)
-    )
+    page.locator(".CodeMirror").last.evaluate("(box, text) => box.CodeMirror.setValue(text)", json.dumps(config))
     launch("Materialize")
     assert "mine" in set(sql(home, "SELECT recipe FROM scores WHERE year = 2020").recipe)
 

@@ -29,15 +29,11 @@ def test_every_page_opens_and_says_that_it_is_simulated(page, built_home):
         page.locator("nav").get_by_text(title).click()
         expect(page.get_by_text("Every name and figure here is simulated")).to_be_visible()
         expect(page.locator("tbody tr").first).to_be_visible()
-        assert page.evaluate(
-            "Promise.all([...document.images].map(image => image.decode())).then(() => true)"
-        )
+        assert page.evaluate("Promise.all([...document.images].map(image => image.decode())).then(() => true)")
 
 
 def test_search_sort_and_open_a_company(page, built_home):
-    last = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY probability").iloc[
-        0
-    ]
+    last = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY probability").iloc[0]
     visit(page, built_home, "activism")
     rows = page.locator("#list tbody tr")
     for _ in range(2):
@@ -76,9 +72,7 @@ def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     first = sql(home, "FROM deal_sheet").set_index("deal_id").failure_probability
     build_all(home, date(2020, 7, 31))
     sheet = sql(home, "FROM deal_sheet").set_index("deal_id")
-    assert sheet.change.dropna().to_dict() == pytest.approx(
-        (sheet.failure_probability - first).dropna().to_dict()
-    )
+    assert sheet.change.dropna().to_dict() == pytest.approx((sheet.failure_probability - first).dropna().to_dict())
     ended = len(set(first.index) - set(sheet.index))
     visit(page, home, "record")
     expect(page.locator("#summary tr", has_text="deal_sheet").locator("td").nth(2)).to_have_text(str(ended))

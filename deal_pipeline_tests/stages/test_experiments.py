@@ -28,8 +28,7 @@ def test_the_activist_grid_tests_123_recipes_on_the_same_rows_and_shares_prefixe
     assert sql(tmp_path, "FROM experiment_results").roc_auc.count() == 123
     assert all_folds(plan, [2022])[0].read("scores").groupby("recipe").id.agg(tuple).nunique() == 1
     assert all(
-        words in text
-        for words in ("SHAP of the best", "Scaled coefficients", "agree on what matters", "simulated")
+        words in text for words in ("SHAP of the best", "Scaled coefficients", "agree on what matters", "simulated")
     )
 
 
@@ -69,9 +68,7 @@ def test_the_control_is_the_plain_network_with_a_lower_threshold(tmp_path):
     assert moved.roc_auc == plain.roc_auc and moved.recall > plain.recall and "within noise" in text
 
 
-@pytest.mark.parametrize(
-    ("split", "label"), [('"random"', "Split at random"), ("2019-07-01", "Split by a date")]
-)
+@pytest.mark.parametrize(("split", "label"), [('"random"', "Split at random"), ("2019-07-01", "Split by a date")])
 def test_other_splits_are_labelled(split, label, tmp_path):
     deals = made_up_deals()
     plan = plan_in(home_of(tmp_path, f"experiments.split = {split}", deals=deals), "partial-sigmoid")

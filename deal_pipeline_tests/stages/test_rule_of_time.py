@@ -13,15 +13,7 @@ from deal_pipeline.schema import TABLES
 from deal_pipeline.schema.dating import as_it_stood
 from deal_pipeline.stages.folds import all_folds
 from deal_pipeline.studies import STUDIES
-from deal_pipeline_tests.homes import (
-    ONE_LOGIT,
-    forecast,
-    home_of,
-    made_up_deals,
-    plan_in,
-    simulated_home,
-    typed,
-)
+from deal_pipeline_tests.homes import ONE_LOGIT, forecast, home_of, made_up_deals, plan_in, simulated_home, typed
 
 # Every kind of fitted step has a part in the forecast.
 EVERY_STEP = "".join(
@@ -47,10 +39,7 @@ def homes(tmp_path_factory):
     whole = simulated_home(tmp_path_factory.mktemp("whole"), settings=EVERY_STEP)
     for study in ("completion", "activism"):
         assert plan_in(whole, study).years
-    tables = {
-        name: as_it_stood(typed(name, sql(whole, f"FROM {name}")), table, CUT)
-        for name, table in TABLES.items()
-    }
+    tables = {name: as_it_stood(typed(name, sql(whole, f"FROM {name}")), table, CUT) for name, table in TABLES.items()}
     return whole, home_of(tmp_path_factory.mktemp("earlier"), EVERY_STEP, **tables)
 
 
@@ -75,10 +64,7 @@ def test_an_as_of_date_hides_later_facts(tmp_path):
     home = home_of(tmp_path, deals=made_up_deals())
     whole, hidden = forecast(home), forecast(home, as_of=date(2019, 6, 30))
     assert_same(hidden, whole)
-    assert (
-        max(hidden.as_of.max(), hidden.known_on.max()) <= pd.Timestamp("2019-06-30")
-        and hidden.outcome.hasnans
-    )
+    assert max(hidden.as_of.max(), hidden.known_on.max()) <= pd.Timestamp("2019-06-30") and hidden.outcome.hasnans
     assert sql(home, "SELECT max(year) FROM scores").iloc[0, 0] == 2019
 
 
@@ -99,21 +85,15 @@ def test_shuffled_labels_cannot_be_forecast_and_no_synthetic_row_is_scored(tmp_p
     shuffled = deals.assign(status=np.random.default_rng(0).permutation(deals.status))
     rows = forecast(home_of(tmp_path, EVERY_STEP, deals=shuffled))
     assert roc_auc_score(rows.outcome, rows.probability) == pytest.approx(0.5, abs=0.05)
-    assert sorted(sql(tmp_path, "SELECT id FROM scores WHERE recipe = 'steps'").id) == sorted(
-        deals.deal_id[400:]
-    )
+    assert sorted(sql(tmp_path, "SELECT id FROM scores WHERE recipe = 'steps'").id) == sorted(deals.deal_id[400:])
 
 
 def test_users_columns_are_used_withheld_or_allowed(tmp_path):
     deals, random = made_up_deals(), np.random.default_rng(0)
     failed = (deals.status == "failed").astype(int)
-    deals = deals.assign(
-        honest=failed + random.normal(size=len(deals)), leak=failed, later=failed, undeclared=failed
-    )
+    deals = deals.assign(honest=failed + random.normal(size=len(deals)), leak=failed, later=failed, undeclared=failed)
     declared = '[deals.features]\nlater = { kind = "flag", known = "announcement", known_after_days = 5 }\n'
-    declared += "".join(
-        f'{name} = {{ kind = "number", known = "announcement" }}\n' for name in ("honest", "leak")
-    )
+    declared += "".join(f'{name} = {{ kind = "number", known = "announcement" }}\n' for name in ("honest", "leak"))
     fold = all_folds(plan_in(home_of(tmp_path, ONE_LOGIT + declared, deals=deals)))[-1]
     assert {"honest", "leak", "later", "undeclared"} & set(fold.facts["columns"]) == {"honest"}
     assert list(fold.facts["withheld"]) == ["leak"]

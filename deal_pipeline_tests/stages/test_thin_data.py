@@ -14,19 +14,12 @@ DEALS = made_up_deals()
 
 def said(home, **tables):
     build = build_all(home_of(home, "", **tables))
-    return "\n".join(
-        summary.of_run(build, [plan_of(build, name) for name in ("completion", "activism")]).lines
-    )
+    return "\n".join(summary.of_run(build, [plan_of(build, name) for name in ("completion", "activism")]).lines)
 
 
 @pytest.mark.parametrize(
     "deals",
-    [
-        DEALS.assign(status="completed"),
-        DEALS[:150],
-        DEALS[:1],
-        DEALS.assign(status="pending", resolved_on=pd.NaT),
-    ],
+    [DEALS.assign(status="completed"), DEALS[:150], DEALS[:1], DEALS.assign(status="pending", resolved_on=pd.NaT)],
     ids=["one outcome", "one year", "one row", "all pending"],
 )
 def test_too_little_history_gives_the_reason(deals, tmp_path):
@@ -34,9 +27,7 @@ def test_too_little_history_gives_the_reason(deals, tmp_path):
     assert "completion: no forecast" in words and "a forecast needs 100, with 10 of each kind" in words
     assert "activism: skipped, as there is no file in raw/companies/ or raw/campaigns/" in words
     assert sql(tmp_path, "FROM forecasts").empty
-    assert (
-        sql(tmp_path, "FROM deal_sheet").failure_probability.isna().sum() == (deals.status == "pending").sum()
-    )
+    assert sql(tmp_path, "FROM deal_sheet").failure_probability.isna().sum() == (deals.status == "pending").sum()
 
 
 @pytest.mark.parametrize(
@@ -56,13 +47,9 @@ def test_little_data_gives_a_modest_forecast(deals, tmp_path):
 
 
 def test_companies_with_nothing_but_a_ticker(tmp_path):
-    companies = pd.DataFrame(
-        {"year": np.repeat([2018, 2019, 2020], 200), "ticker": [f"T{n}" for n in range(200)] * 3}
-    )
+    companies = pd.DataFrame({"year": np.repeat([2018, 2019, 2020], 200), "ticker": [f"T{n}" for n in range(200)] * 3})
     campaigns = pd.DataFrame(
         {"ticker": companies.ticker[:45], "started_on": ["2019-12-01", "2020-12-01", "2021-12-01"] * 15}
     )
     assert "activism: " in said(tmp_path, companies=companies, campaigns=campaigns)
-    assert sql(tmp_path, "FROM forecasts WHERE year = 2019").probability.tolist() == pytest.approx(
-        [15 / 200] * 185
-    )
+    assert sql(tmp_path, "FROM forecasts WHERE year = 2019").probability.tolist() == pytest.approx([15 / 200] * 185)

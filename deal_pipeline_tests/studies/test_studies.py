@@ -12,9 +12,7 @@ def asked(name, market, **options):
     study = STUDIES[name]
     settings = parse_settings({"studies": {name: options}}, "test").of_study(name)
     found = study.candidates(market.snapshots if study.is_about_companies else market.deals, market, settings)
-    return found.rows.assign(
-        left_out=found.reasons.fillna(""), outcome=found.rows.outcome.fillna(-1)
-    ).set_index("id")
+    return found.rows.assign(left_out=found.reasons.fillna(""), outcome=found.rows.outcome.fillna(-1)).set_index("id")
 
 
 def test_activism():
@@ -22,21 +20,13 @@ def test_activism():
         {"ticker": "HIT", "started_on": "2021-12-31"},
         {"ticker": "LATE", "started_on": "2022-01-01"},
         {"ticker": "BUSY", "started_on": "2020-06-01", "ended_on": "2021-02-01"},
-        {
-            "ticker": "PAST",
-            "started_on": "2020-01-05",
-            "ended_on": "2020-06-01",
-            "stake_ended_on": "2021-06-01",
-        },
+        {"ticker": "PAST", "started_on": "2020-01-05", "ended_on": "2020-06-01", "stake_ended_on": "2021-06-01"},
     ]
     companies = [*(company(ticker, 2020) for ticker in ("HIT", "LATE", "BUSY", "PAST")), company("NEW", 2022)]
     rows = asked("activism", market_of(companies=companies, campaigns=campaigns))
     assert rows.outcome[["HIT", "LATE", "PAST", "NEW"]].tolist() == [1, 0, 0, -1]
     assert list(rows.index[rows.left_out != ""]) == ["BUSY"]
-    assert rows.loc[["HIT", "PAST"], ["campaigns_2y", "activists_holding"]].to_numpy().tolist() == [
-        [0, 0],
-        [1, 1],
-    ]
+    assert rows.loc[["HIT", "PAST"], ["campaigns_2y", "activists_holding"]].to_numpy().tolist() == [[0, 0], [1, 1]]
 
 
 def test_a_year_that_the_campaigns_do_not_cover_has_no_label():
@@ -53,13 +43,9 @@ def test_takeover():
         deal(3, "STAKE Inc", "2021-03-01", form="stake"),
     ]
     rows = asked(
-        "takeover",
-        market_of(companies=[company(ticker, 2020) for ticker in ("HIT", "BUSY", "STAKE")], deals=deals),
+        "takeover", market_of(companies=[company(ticker, 2020) for ticker in ("HIT", "BUSY", "STAKE")], deals=deals)
     )
-    assert (
-        rows.outcome[["HIT", "STAKE"]].tolist() == [1, 0]
-        and rows.left_out["BUSY"] == "a bid is already pending"
-    )
+    assert rows.outcome[["HIT", "STAKE"]].tolist() == [1, 0] and rows.left_out["BUSY"] == "a bid is already pending"
 
 
 DEALS = [
@@ -86,14 +72,10 @@ def test_a_deal_sees_earlier_bids_as_they_stood_and_no_later_one():
 
 def test_a_decision_lag_leaves_out_deals_that_had_ended():
     rows = asked("completion", market_of(deals=DEALS), decision_lag_days=31)
-    assert rows.left_out["2"] == "ended within the decision lag" and rows.as_of["1"] == pd.Timestamp(
-        "2020-02-10"
-    )
+    assert rows.left_out["2"] == "ended within the decision lag" and rows.as_of["1"] == pd.Timestamp("2020-02-10")
 
 
-@pytest.mark.parametrize(
-    ("option", "gone"), [("control_only", "45"), ("equity_only", "5"), ("resolved_only", "45")]
-)
+@pytest.mark.parametrize(("option", "gone"), [("control_only", "45"), ("equity_only", "5"), ("resolved_only", "45")])
 def test_the_partial_sigmoid_paper_s_filters(option, gone):
     rows = asked("completion", market_of(deals=DEALS), **{option: True})
     assert set(rows.index[rows.left_out != ""]) == {"3", *gone}
@@ -117,9 +99,7 @@ def test_a_deal_takes_snapshots_and_prices_from_before_its_announcement():
 
 def test_a_rumour_uses_nothing_from_its_announcement():
     rumour = {"deal_id": "1", "target_name": "Alpha", "status": "rumoured", "rumoured_on": "2020-03-01"}
-    announced = rumour | deal(
-        1, "Alpha", "2020-09-01", "completed", "2020-12-01", bidder_name="Buyer", value_musd=5
-    )
+    announced = rumour | deal(1, "Alpha", "2020-09-01", "completed", "2020-12-01", bidder_name="Buyer", value_musd=5)
     before, after = (asked("rumour", market_of(deals=[each])).loc["1"] for each in (rumour, announced))
     assert (before.outcome, after.outcome) == (0, 1)
     pd.testing.assert_series_equal(before.drop("outcome"), after.drop("outcome"))

@@ -24,12 +24,7 @@ def test_only_new_and_changed_forecasts_are_appended(tmp_path):
     later = forecasts(a=0.1, b=0.5, c=0.3)
     assert [record.publish(tmp_path, "s", later) for _ in range(2)] == [2, 0]
     assert record.record_files(tmp_path)[0].read_bytes() == first
-    assert record.read_record(tmp_path)[["batch", "id"]].to_numpy().tolist() == [
-        [1, "a"],
-        [1, "b"],
-        [2, "b"],
-        [2, "c"],
-    ]
+    assert record.read_record(tmp_path)[["batch", "id"]].to_numpy().tolist() == [[1, "a"], [1, "b"], [2, "b"], [2, "c"]]
     assert record.change_since_last(tmp_path, "s", later).fillna(-1).tolist() == pytest.approx([0, 0.3, -1])
 
 

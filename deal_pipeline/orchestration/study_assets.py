@@ -1,4 +1,4 @@
-"""Every asset: what it is, what it rests on, and the stage that builds it."""
+"""The assets of each study and experiment: what each is, what it rests on, and the stage that builds it."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -9,12 +9,11 @@ import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import columns
-from deal_pipeline.orchestration.checks import study_checks, table_checks
+from deal_pipeline.orchestration.checks import study_checks
 from deal_pipeline.orchestration.declare import Asset, Facts
+from deal_pipeline.orchestration.table_assets import facts_by_year
 from deal_pipeline.reports.site import PAGES
-from deal_pipeline.schema import TABLES
-from deal_pipeline.settings import Settings
-from deal_pipeline.stages import findings, fitting, forecasting, reporting, tables, trading
+from deal_pipeline.stages import findings, fitting, forecasting, reporting, trading
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.comparing import RESULTS
 from deal_pipeline.stages.folds import FoldStage, all_folds
@@ -26,77 +25,14 @@ DAILY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=3), warn_windo
 Run = Callable[[Plan, range], Any]
 
 
-def _by_year(entry: Entry) -> dict[int, Facts]:
-    return {int(year): facts for year, facts in entry.facts["years"].items()}
-
-
 def _links(build: Build, *pages: str) -> Facts:
     """`deal-pipeline ui` serves the pages, as a browser follows no link from a web page to a file."""
     links = {page: dg.MetadataValue.url(f"/reports/{page}.html") for page in pages}
     return links | {"file": dg.MetadataValue.path(build.home / "reports" / f"{pages[0]}.html")}
 
 
-def _raw(name: str, build: Build, years: range) -> Facts:
-    facts = tables.raw(build, name).facts
-    return {"rows": facts["rows"], "layouts": {each["file"]: each["layout"] for each in facts["files"]}}
-
-
-def _valid(name: str, build: Build, years: range) -> dict[int, Facts]:
-    entry = tables.valid(build, name)
-    totals = {
-        f"{count} in all years": entry.facts[count] for count in ("read", "rejected", "merged", "bad_cells")
-    }
-    return {year: facts | totals for year, facts in _by_year(entry).items()}
-
-
-def table_assets(settings: Settings) -> list[Asset]:
-    assets = []
-    for name, table in ((name, settings.table(name)) for name in TABLES):
-        raw = f"raw_{name}"
-        assets += [
-            Asset(
-                raw,
-                "raw",
-                f"One typed row per row of the files in raw/{name}/.",
-                partial(_raw, name),
-                yearly=False,
-                metadata=columns.of_table(table),
-            ),
-            Asset(
-                f"valid_{name}",
-                "tables",
-                f"{table.grain}, checked and merged.",
-                partial(_valid, name),
-                [raw],
-                checks=table_checks(name),
-                metadata=columns.of_table(table, raw),
-            ),
-        ]
-    return [
-        *assets,
-        Asset(
-            "company_ratios",
-            "tables",
-            "One row per company and year, with the activist paper's 46 variables and more.",
-            lambda build, years: _by_year(tables.ratios(build)),
-            ["valid_companies"],
-            metadata=columns.of_ratios(),
-        ),
-        Asset(
-            "peer_percentiles",
-            "tables",
-            "Each ratio's percentile in its year, by industry and in the market.",
-            lambda build, years: _by_year(tables.percentiles(build)),
-            ["company_ratios"],
-            metadata=columns.of_percentiles(),
-        ),
-    ]
-
-
 def _splits(plan: Plan, years: range) -> dict[int, Facts]:
-    return {
-        fold.year: fold.facts | {"columns": len(fold.facts["columns"])} for fold in all_folds(plan, years)
-    }
+    return {fold.year: fold.facts | {"columns": len(fold.facts["columns"])} for fold in all_folds(plan, years)}
 
 
 def _folds(stage: FoldStage) -> Run:
@@ -136,9 +72,7 @@ def _stage(
         for names in (deps, history)
     )
     study, checks = (
-        (STUDIES[name], study_checks(name, stage))
-        if name in STUDIES
-        else (STUDIES[EXPERIMENTS[name].study], [])
+        (STUDIES[name], study_checks(name, stage)) if name in STUDIES else (STUDIES[EXPERIMENTS[name].study], [])
     )
     return Asset(
         f"{name}/{stage}",
@@ -162,7 +96,7 @@ def _through_scores(name: str, study: str) -> list[Asset]:
         stage(
             "examples",
             f"One row per case asked about, with its features and outcome. {STUDIES[study].question}",
-            lambda plan, years: _by_year(examples(plan)),
+            lambda plan, years: facts_by_year(examples(plan)),
             [],
             sources,
         ),
@@ -173,12 +107,7 @@ def _through_scores(name: str, study: str) -> list[Asset]:
             [],
             ["examples"],
         ),
-        stage(
-            "imputed",
-            "Each distinct imputer, fitted on the training rows.",
-            _folds(fitting.IMPUTED),
-            ["split"],
-        ),
+        stage("imputed", "Each distinct imputer, fitted on the training rows.", _folds(fitting.IMPUTED), ["split"]),
         stage(
             "reduced",
             "Each distinct reducer and selector, fitted on the training rows.",
@@ -201,10 +130,7 @@ def study_assets(name: str) -> list[Asset]:
     trades = (
         [
             stage(
-                "hazards",
-                "A competing-risks model of when deals complete or fail.",
-                _folds(trading.HAZARDS),
-                ["split"],
+                "hazards", "A competing-risks model of when deals complete or fail.", _folds(trading.HAZARDS), ["split"]
             ),
             whole(
                 "deal_sheet",
@@ -239,10 +165,7 @@ def study_assets(name: str) -> list[Asset]:
             ["forecasts"],
         ),
         whole(
-            "metrics",
-            "One row per year and recipe, with bootstrap intervals.",
-            _whole(findings.metrics),
-            ["forecasts"],
+            "metrics", "One row per year and recipe, with bootstrap intervals.", _whole(findings.metrics), ["forecasts"]
         ),
         whole(
             "drift",
@@ -283,12 +206,7 @@ def experiment_assets(name: str) -> list[Asset]:
             ["scores"],
         ),
         _stage(
-            name,
-            "report",
-            f"The experiment's page. {EXPERIMENTS[name].question}",
-            report,
-            ["results"],
-            yearly=False,
+            name, "report", f"The experiment's page. {EXPERIMENTS[name].question}", report, ["results"], yearly=False
         ),
     ]
 
