@@ -16,6 +16,7 @@ PACE_FEATURES = [
 CHECKED_DAYS = (0, 30, 90, 180)
 MAX_ROWS = 8_000
 HALF_LIFE_YEARS = 6
+HANDOVER_DAYS = 60
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,10 @@ class Pace:
 
     @classmethod
     def learn(cls, training: pd.DataFrame, features: pd.DataFrame, usable: list[str]) -> "Pace | None":
-        """None where the files lack end dates, which leaves most deals of one outcome with the same length."""
+        """`training` has a `risk`: the log-odds of each deal's first forecast, less those of its year's base rate.
+
+        None where the files lack end dates, which leaves most deals of one outcome with the same length.
+        """
         training, features = training.tail(MAX_ROWS), features.tail(MAX_ROWS)
         for outcome in (0, 1):
             days = training.days[(training.outcome == outcome) & (training.days <= HORIZON)]
@@ -36,16 +40,19 @@ class Pace:
                 return None
         columns = [name for name in PACE_FEATURES if name in usable]
         days, outcome, rival, age = training[["days", "outcome", "rival_after_days", "age_years"]].to_numpy(float).T
-        model = CompetingRisks().fit(features[columns], days, outcome, rival, 0.5 ** (age / HALF_LIFE_YEARS))
+        model = CompetingRisks().fit(
+            features[columns].assign(risk=training.risk), days, outcome, rival, 0.5 ** (age / HALF_LIFE_YEARS)
+        )
         return cls(model, columns, np.sort(training.days[training.outcome == 0]))
 
     def outlook(self, deals: pd.DataFrame, features: pd.DataFrame, days: pd.Series) -> pd.DataFrame:
-        """The day-0 `probability`, moved by as much as the hazards say that the wait, or a rival bid, moves it."""
+        """It starts at the first forecast, and hands over to the hazards, which know how fast that goes stale."""
+        inputs = features[self.columns].assign(risk=logit(deals.probability) - logit(deals.base_rate))
         has_rival = ((deals.rival_on - deals.as_of).dt.days <= days).to_numpy()
-        now = self.model.outlook(features[self.columns], days.to_numpy(), has_rival).set_axis(deals.index)
-        start = self.model.outlook(features[self.columns], np.zeros(len(deals)), np.zeros(len(deals), bool))
-        first = start.chance.set_axis(deals.index)
-        chance = expit(logit(deals.probability.fillna(first)) + logit(now.chance) - logit(first))
+        now = self.model.outlook(inputs, days.to_numpy(), has_rival).set_axis(deals.index)
+        start = self.model.outlook(inputs, np.zeros(len(deals)), np.zeros(len(deals), bool)).set_axis(deals.index)
+        lead = (logit(deals.probability) - logit(start.chance)).fillna(0)
+        chance = expit(logit(now.chance) + lead * 0.5 ** (days / HANDOVER_DAYS))
         return now.where(days < HORIZON, axis=0).assign(chance=chance)
 
     def at_checked_days(self, deals: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.catalogue import Catalogue, Feature
+from deal_pipeline.features.catalogue import ERA, Catalogue, Feature
+from deal_pipeline.features.history import LOOK_BACK_YEARS
 from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.frames import Array
 
@@ -23,35 +24,36 @@ def strongest(values: Array, count: int) -> Array:
     return places
 
 
-def is_flag(name: str) -> bool:
-    return any(word in ("is", "has", "assumes") for word in name.split("_"))
+def plain_label(label: str) -> str:
+    return label.replace("log10 of ", "").replace(", log10", "")
+
+
+def plain_value(name: str, feature: Feature, value: Any) -> str | None:
+    """As a reader would put it: an amount for its logarithm, and words for a flag."""
+    if value != value or isinstance(value, str):
+        return value if value == value else None
+    if value in (0, 1) and {"is", "has", "assumes"}.intersection(name.split("_")):
+        return "yes" if value else "no"
+    if name.startswith("years_since_") and value == LOOK_BACK_YEARS:
+        return f"none in {LOOK_BACK_YEARS} years"
+    if feature.theme == ERA:
+        return f"{value:.0f}"
+    value = 10.0**value if "log10" in feature.label and name.startswith("log_") else value
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def in_words(name: str, feature: Feature, value: Any) -> str:
-    if pd.isna(value):
-        return f"{feature.label}: not known"
-    if feature.ratio:
+    if feature.ratio and value == value:
         measure, among = feature.label.split(", percentile in ")
         level = "low" if value < 100 / 3 else "high" if value > 200 / 3 else "middling"
         return f"{measure} is {level} for the {among} (percentile {value:.0f})"
-    if isinstance(value, str):
-        return f"{feature.label}: {value}"
-    if is_flag(name) and value in (0, 1):
-        return f"{feature.label}: {'yes' if value else 'no'}"
-    label, value = plain_amounts(name, feature.label, value)
-    return f"{label}: {value:,.0f}" if abs(value) >= 100 else f"{label}: {value:.3g}"
-
-
-def plain_amounts(name: str, label: str, values: Any) -> tuple[str, Any]:
-    """Models take the logarithm of an amount, and readers want the amount."""
-    if "log10" in label and name.startswith("log_"):
-        return label.replace("log10 of ", "").replace(", log10", ""), 10.0**values
-    return label, values
+    return f"{plain_label(feature.label)}: {plain_value(name, feature, value) or 'not known'}"
 
 
 def top_reasons(contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue) -> pd.Series:
     """For each row's strongest themes, the input that pushes hardest the way the theme does."""
     values = drivers(contributions)
+    values = values[[name for name in values if catalogue[name].theme != ERA]]
     names, pushes = list(values), values.to_numpy()
     themes = list(pd.RangeIndex(len(names)).groupby(np.array([catalogue[name].theme for name in names])).values())
     totals, leaders = np.zeros((2, len(pushes), len(themes)))

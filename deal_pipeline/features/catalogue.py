@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from deal_pipeline.schema import Known, Table
 
+# The theme of a feature that is the same for all of a year's rows.
+ERA = "Era"
+
 
 @dataclass(frozen=True)
 class Feature:

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.catalogue import Catalogue, Feature, themed
+from deal_pipeline.features.catalogue import ERA, Catalogue, Feature, themed
 from deal_pipeline.features.companies import COMPANY_FEATURES, latest_snapshot
 from deal_pipeline.features.entities import link, parties
 from deal_pipeline.features.history import (
     BID_HISTORY,
     BIDDER_RECORD,
     CAMPAIGN_HISTORY,
+    LOOK_BACK_YEARS,
     bid_history,
     bidder_record,
     bids,
@@ -74,6 +75,7 @@ DEAL_FEATURES: Catalogue = {
     **BIDDER_RECORD,
     **BIDDER_ACCOUNTS,
     **OFFER_PRICING,
+    **themed(ERA, deal_year="Year of the deal"),
     **themed("Earlier bids", is_repeat_bid="This bidder has bid for this target before"),
     **themed(
         "Bidder",
@@ -115,7 +117,8 @@ def target_features(deals: pd.DataFrame, first_news: pd.Series, lag_days: int, m
         pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
         _industry_activity(industry, as_of, market.deals),
         bid_history(other_deals(deals, "target", as_of, bids(market.deals)), as_of, market),
-        campaign_history(campaigns, as_of, market),
+        # Gaps before the campaigns begin would stand in for the era, and be shown as a reason about activists.
+        campaign_history(campaigns, as_of, market).fillna({"years_since_campaign": LOOK_BACK_YEARS}).fillna(0),
         latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
         closes.run_up_pct(first_news).rename("run_up_pct"),
         sentiment_window(targets, as_of, lag_days, market.moods),
@@ -132,6 +135,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     closes = Closes(parties(deals, "target", announced), announced, market.closes)
     terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
     extras = {
+        "deal_year": announced.dt.year,
         "log_largest_deal": largest.fillna(0),
         "log_value_to_largest": terms.log_value - largest,
         "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
@@ -155,4 +159,4 @@ def _bidder_is_activist(deals: pd.DataFrame, as_of: pd.Series, market: Market) -
     campaigns = market.campaigns
     activists = parties(campaigns.assign(name=campaigns.activist)).name
     first_campaign = campaigns.started_on.groupby(activists).min().reindex(parties(deals, "bidder").name)
-    return (first_campaign.set_axis(deals.index) <= as_of).astype(float).where(market.has_begun("campaigns", as_of))
+    return (first_campaign.set_axis(deals.index) <= as_of).astype(float)

@@ -8,13 +8,14 @@ from deal_pipeline.features.market import Market
 
 # A bid with no recorded end stops counting as open after this long.
 OPEN_BID_DAYS = 730
+LOOK_BACK_YEARS = 6
 NOT_FOR_CONTROL = ("stake", "assets", "buyback")
 
 CAMPAIGN_HISTORY = themed(
     "Activists",
     campaigns_2y="Campaigns in the last 2 years",
     campaigns_5y="Campaigns in the last 5 years",
-    years_since_campaign="Years since the last campaign began, up to 6",
+    years_since_campaign="Years since the last campaign began",
     activists_holding="Activists still holding a stake",
     activist_stake_pct="Stake that those activists began with, %",
     is_under_campaign="Under a campaign",
@@ -25,7 +26,7 @@ BID_HISTORY = themed(
     bids_1y="Bids received in the last year",
     failed_bids_5y="Failed bids in the last 5 years",
     completed_bids="Earlier bids that completed",
-    years_since_bid="Years since the last bid, up to 6",
+    years_since_bid="Years since the last bid",
 )
 BIDDER_RECORD = themed(
     "Bidder",
@@ -54,7 +55,7 @@ def _totals(pairs: pd.DataFrame, known: pd.Series, **values: pd.Series) -> pd.Da
 
 def _years_since(pairs: pd.DataFrame, known: pd.Series) -> pd.Series:
     years = pairs.age.groupby(pairs.left).min().reindex(known.index) / 365.25
-    return years.fillna(6).clip(upper=6).where(known)
+    return years.fillna(LOOK_BACK_YEARS).clip(upper=LOOK_BACK_YEARS).where(known)
 
 
 def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:

@@ -27,7 +27,10 @@ def eventual_rate(days: Array, outcome: Array, weight: Array) -> float:
 
 
 class CompetingRisks:
-    """Two logits, with effects that change over time: whether a row ends in an interval, and if so, how."""
+    """Two logits, with effects that change over time: whether a row ends in an interval, and if so, how.
+
+    Events are few, so how a row ends is learned from the `risk` column alone.
+    """
 
     def fit(self, X: pd.DataFrame, days: Array, outcome: Array, switched_after: Array, weight: Array) -> Self:
         """`switched_after` is the day on which a row's one time-varying flag turned on, or NaN."""
@@ -38,30 +41,36 @@ class CompetingRisks:
         # An open row counts only in the intervals that it has lived through.
         rows, intervals = np.nonzero(np.where(ended, days[:, None] > EDGES[:-1], days[:, None] >= EDGES[1:]))
         ends = ended[rows, 0] & (days[rows] <= EDGES[intervals + 1])
-        design = self._design(self.encoder_.encode(X)[rows], intervals, switched_after[rows] <= EDGES[intervals])
-        weight = weight[rows] / weight.mean()
-        self.ends_, self.by_event_ = (LogisticRegression(C=c, solver="newton-cholesky", tol=1e-4) for c in (0.5, 0.05))
-        self.ends_.fit(design, ends, weight)
-        self.by_event_.fit(design[ends], outcome[rows[ends]], weight[ends])
+        switched, weight = switched_after[rows] <= EDGES[intervals], weight[rows] / weight.mean()
+        self.ends_, self.by_event_ = (LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-4) for _ in range(2))
+        self.ends_.fit(self._design(self.encoder_.encode(X)[rows], intervals, switched), ends, weight)
+        self.by_event_.fit(
+            self._design(self._risk(X)[rows], intervals, switched)[ends], outcome[rows[ends]], weight[ends]
+        )
         return self
+
+    @staticmethod
+    def _risk(X: pd.DataFrame) -> Array:
+        return np.nan_to_num(X[["risk"]].to_numpy(float))
 
     @staticmethod
     def _design(encoded: Array, intervals: Array, switched: Array) -> Array:
         time = np.log(EDGES[intervals + 1] / 100)[:, None]
         # Scaled up, so that the penalty leaves the baseline hazard nearly free.
-        baseline = 10 * np.eye(len(EDGES) - 1)[intervals]
-        return np.hstack([baseline, encoded, encoded * time, 5 * switched[:, None]])
+        baseline = 5 * np.eye(len(EDGES) - 1)[intervals]
+        return np.hstack([baseline, encoded, encoded * time, 2 * switched[:, None]])
 
     def outlook(self, X: pd.DataFrame, days: Array, switched: Array) -> pd.DataFrame:
         """For rows open after `days`: the event's `chance`, and the day of the other end at three quantiles."""
-        encoded, count = self.encoder_.encode(X), len(EDGES) - 1
+        count = len(EDGES) - 1
         rows, intervals = np.divmod(np.arange(len(X) * count), count)
-        design = self._design(encoded[rows], intervals, switched[rows])
-        stays = self.ends_.predict_proba(design)[:, 0].reshape(len(X), count)
-        event = self.by_event_.predict_proba(design)[:, 1].reshape(len(X), count)
+        ending, event = (
+            model.predict_proba(self._design(inputs[rows], intervals, switched[rows]))[:, 1].reshape(len(X), count)
+            for model, inputs in ((self.ends_, self.encoder_.encode(X)), (self.by_event_, self._risk(X)))
+        )
         days = np.minimum(days, HORIZON - 1)
         starts = np.maximum(EDGES[:-1], days[:, None])
-        stays_rest = stays ** ((EDGES[1:] - starts).clip(0) / np.diff(EDGES))
+        stays_rest = (1 - ending) ** ((EDGES[1:] - starts).clip(0) / np.diff(EDGES))
         ends = np.cumprod(stays_rest, axis=1) / stays_rest * (1 - stays_rest)
         by_event, by_other = ends * event, ends * (1 - event)
         outlook = {"chance": by_event.sum(axis=1) / ends.sum(axis=1)}

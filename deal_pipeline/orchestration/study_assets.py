@@ -130,7 +130,11 @@ def study_assets(name: str) -> list[Asset]:
     trades = (
         [
             stage(
-                "hazards", "A competing-risks model of when deals complete or fail.", _folds(trading.HAZARDS), ["split"]
+                "hazards",
+                "A competing-risks model of when deals complete or fail.",
+                _folds(trading.HAZARDS),
+                [],
+                ["scores"],
             ),
             whole(
                 "deal_sheet",

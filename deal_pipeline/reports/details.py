@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.evaluation.reasons import drivers, is_flag, plain_amounts, strongest
+from deal_pipeline.evaluation.reasons import drivers, plain_label, plain_value, strongest
 from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.reports.tables import plain_list
@@ -31,17 +31,18 @@ def year_script(
     for place, name in enumerate(pushes):
         feature, (rows, slots) = catalogue[name], np.nonzero(top == place)
         source = feature.ratio or name
-        label, values = plain_amounts(source, catalogue[source].label, features[source])
-        labels.append(label + (f" (rank in {feature.label.rsplit(' ', 1)[1]})" if feature.ratio else ""))
-        if not len(rows):
-            continue
-        shown = {"value": values, "percentile": features[name].round() if feature.ratio else None}
-        if values.dtype.kind == "f":
-            shown["peers"] = _peer_values(values, features.industry)
+        labels.append(
+            plain_label(catalogue[source].label) + (f" (rank in {feature.label.split()[-1]})" if feature.ratio else "")
+        )
+        shown = {"value": features[source]}
+        if len(rows) and features[source].dtype.kind == "f":
+            shown["peers"] = _peer_values(features[source], features.industry)
         for part, column in shown.items():
-            if column is not None:
-                column = column.iloc[rows]
-                cells[part][rows, slots] = plain_list(column.replace({0: "no", 1: "yes"}) if is_flag(name) else column)
+            cells[part][rows, slots] = [
+                plain_value(source, catalogue[source], value) for value in column.iloc[rows].tolist()
+            ]
+        if feature.ratio:
+            cells["percentile"][rows, slots] = plain_list(features[name].iloc[rows].round())
     themes = pushes.T.groupby([catalogue[name].theme for name in pushes]).sum().T
     about = screen.filter(
         ["id", "name", "as_of", "probability", "band", "rank", "industry", "outcome", "ending", "bidder_name"]

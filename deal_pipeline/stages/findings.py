@@ -9,6 +9,7 @@ from deal_pipeline.evaluation import drift as drifts
 from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.evaluation.track_record import FORECAST, track_record
+from deal_pipeline.features.catalogue import ERA
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.fitting import SCORES, stored_scores
 from deal_pipeline.stages.folds import Fold, Parts, trainable
@@ -81,7 +82,9 @@ def drift(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
         rows = example_rows(plan)
         # A rank cannot drift, so the ratio behind it is watched.
-        watched = dict.fromkeys(plan.catalogue[name].ratio or name for name in plan.all_columns)
+        watched = dict.fromkeys(
+            plan.catalogue[name].ratio or name for name in plan.all_columns if plan.catalogue[name].theme != ERA
+        )
         found = [
             *drifts.shifts(features_for(plan, rows, list(watched)), rows.year),
             *drifts.miscalibrated(forecast_rows(plan)),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.evaluation.metrics import measure
@@ -74,6 +74,20 @@ def _scores(fold: Fold) -> pd.DataFrame:
     return stored_scores(fold)[fold.plan.blended]
 
 
+def earlier_risks(fold: Fold) -> pd.Series:
+    """By year and id: earlier rows' out-of-sample log-odds, less those of their year's base rate."""
+    even = dict.fromkeys(fold.plan.blended, 1 / len(fold.plan.blended))
+    risks = [pd.Series(index=pd.MultiIndex.from_frame(fold.test[["year", "id"]][:0]), dtype=float)]
+    for each in _earlier(fold):
+        scores, rate = _scores(each), each.facts["base_rate"]
+        risks.append(
+            pd.Series(
+                at_base_rate(even, scores, np.ones(len(scores)), rate).log_odds(scores) - logit(rate), scores.index
+            )
+        )
+    return pd.concat(risks).rename("risk")
+
+
 def _fit_blend(fold: Fold, members: dict[str, Predictor]) -> Blend:
     """Weights come from earlier years' out-of-sample scores, and the level from the recent base rate."""
     names = fold.plan.blended
@@ -89,7 +103,7 @@ def _fit_blend(fold: Fold, members: dict[str, Predictor]) -> Blend:
 
 
 @once
-def _blend_inputs(fold: Fold) -> str:
+def blend_inputs(fold: Fold) -> str:
     return key_of([[SCORES.inputs(each) for each in _earlier(fold)], MODELS.inputs(fold), fold.plan.blended])
 
 
@@ -99,7 +113,7 @@ def _forecast(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     forecaster = Forecaster(blend, members, background(fold), fold.facts["base_rate"])
     rows = rows.loc[rows.year == fold.year, ["study", "year", "id", "name", "as_of", "outcome", "known_on"]]
     rows.insert(5, "probability", expit(blend.log_odds(_scores(fold))))
-    rows = rows.assign(base_rate=fold.facts["base_rate"], model_version=_blend_inputs(fold)[:12])
+    rows = rows.assign(base_rate=fold.facts["base_rate"], model_version=blend_inputs(fold)[:12])
     facts = {"rows": len(rows), "base_rate": fold.facts["base_rate"], "mean_forecast": rows.probability.mean()}
     if (known := rows.dropna(subset="outcome")).outcome.nunique() == 2:
         metrics = measure(known.outcome.to_numpy(), known.probability.to_numpy(), np.nan, np.ones((len(known), 1)))
@@ -110,7 +124,7 @@ def _forecast(fold: Fold) -> tuple[Parts, dict[str, Any]]:
 
 def _forecast_inputs(fold: Fold) -> list[object]:
     plan = fold.plan
-    return [_blend_inputs(fold), plan.build.store.digest(examples(plan), plan.asset("examples"), fold.year)]
+    return [blend_inputs(fold), plan.build.store.digest(examples(plan), plan.asset("examples"), fold.year)]
 
 
 FORECASTS = FoldStage("forecasts", _forecast_inputs, _forecast, (SCORES, *PREDICTOR_STAGES), (SCORES,))
@@ -129,4 +143,4 @@ def _explain(fold: Fold) -> tuple[Parts, dict[str, Any]]:
     return {ROWS: pd.concat([naming, values], axis=1)}, {"rows": len(test), "strongest": strongest}
 
 
-EXPLANATIONS = FoldStage("explanations", lambda fold: [_blend_inputs(fold), fold.hash_of(ROWS)], _explain, (FORECASTS,))
+EXPLANATIONS = FoldStage("explanations", lambda fold: [blend_inputs(fold), fold.hash_of(ROWS)], _explain, (FORECASTS,))

@@ -13,7 +13,9 @@ from deal_pipeline.evaluation.outlook import Pace, check_outlooks
 from deal_pipeline.evaluation.reasons import LOWERS, RAISES
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.findings import forecast_folds, publish, screen, study_stage
+from deal_pipeline.stages.fitting import SCORES
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts
+from deal_pipeline.stages.forecasting import blend_inputs, earlier_risks
 from deal_pipeline.stages.plan import Plan, example_rows, features_for
 from deal_pipeline.warehouse import record
 from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
@@ -25,13 +27,13 @@ CLOSE_DATES = {"expected_close_on": "median", "close_from": "early", "close_by":
 
 
 def _learn_pace(fold: Fold) -> tuple[Parts, dict[str, Any]]:
-    training = fold.training
+    training = fold.training.join(earlier_risks(fold), on=["year", "id"])
     pace = Pace.learn(training, fold.features(training), fold.facts["columns"])
     facts = {"rows": len(training), "open_rows": int(training.outcome.isna().sum())}
     return {ROWS: pd.DataFrame({"fitted": [pickle.dumps(pace)]})}, facts
 
 
-HAZARDS = FoldStage("hazards", lambda fold: fold.training_hash, _learn_pace)
+HAZARDS = FoldStage("hazards", blend_inputs, _learn_pace, needs_of_earlier_years=(SCORES,))
 
 
 def _paces(plan: Plan) -> dict[int, Pace]:
@@ -44,7 +46,7 @@ def _paces(plan: Plan) -> dict[int, Pace]:
 def _screened(plan: Plan) -> pd.DataFrame:
     """Every example, with its forecast where it has one, by deal id."""
     screen(plan)
-    columns = ["id", "probability", "band", "missing_pct", "reasons", "model_version"]
+    columns = ["id", "probability", "base_rate", "band", "missing_pct", "reasons", "model_version"]
     forecasts = plan.build.store.read(plan.asset("screen"), columns=columns)
     return example_rows(plan).merge(forecasts, how="left", on="id").set_index("id", drop=False).rename_axis(None)
 

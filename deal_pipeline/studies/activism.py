@@ -6,8 +6,8 @@ from deal_pipeline.features.companies import COMPANY_FEATURES
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import StudySettings, recipe
-from deal_pipeline.studies.company_study import CURVED_LOGIT, FEATURE_SETS, company_candidates
-from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, Candidates, Study
+from deal_pipeline.studies.company_study import FEATURE_SETS, blended_recipes, company_candidates
+from deal_pipeline.studies.study import PLAIN_LOGIT, Candidates, Study
 
 
 def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
@@ -32,9 +32,7 @@ STUDY = Study(
             model="logit",
             blend=False,
         ),
-        "ridge-logit": recipe(model=CURVED_LOGIT),
-        "lightgbm": recipe(model=LIGHTGBM),
-        "random-splits": recipe(model=RANDOM_SPLITS),
+        **blended_recipes("all"),
     },
     base_rate_half_life_years=2,
 )

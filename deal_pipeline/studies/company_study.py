@@ -6,7 +6,8 @@ from deal_pipeline.features.companies import COMPANY_FEATURES, CompanyEvents, co
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.features.ratios import RATIOS
-from deal_pipeline.studies.study import RIDGE_LOGIT, Candidates
+from deal_pipeline.settings.studies import Recipe, recipe
+from deal_pipeline.studies.study import LIGHTGBM, RANDOM_SPLITS, RIDGE_LOGIT, Candidates
 
 # Vendors restate earnings per share for later splits, so a huge loss per share foretells a reverse split.
 # Buybacks are more often missing for firms that were later bought.
@@ -29,6 +30,12 @@ CURVED = (
     *("ceo_tenure_years", "tobins_q", "years_listed", "roic_pct"),
 )
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
+
+
+def blended_recipes(features: str) -> dict[str, Recipe]:
+    """Each is imputed, trees too: vendors leave gaps for firms that were later bought, and trees would read them."""
+    models = {"ridge-logit": CURVED_LOGIT, "lightgbm": LIGHTGBM, "random-splits": RANDOM_SPLITS}
+    return {name: recipe(features=features, imputer="median", model=model) for name, model in models.items()}
 
 
 def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, busy: str, reason: str) -> Candidates:

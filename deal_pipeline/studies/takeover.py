@@ -5,9 +5,9 @@ import pandas as pd
 from deal_pipeline.features.companies import COMPANY_FEATURES
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
-from deal_pipeline.settings.studies import StudySettings, recipe
-from deal_pipeline.studies.company_study import CURVED_LOGIT, FEATURE_SETS, company_candidates
-from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, Candidates, Study
+from deal_pipeline.settings.studies import StudySettings
+from deal_pipeline.studies.company_study import FEATURE_SETS, blended_recipes, company_candidates
+from deal_pipeline.studies.study import PLAIN_LOGIT, Candidates, Study
 
 
 def candidates(snapshots: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
@@ -25,9 +25,7 @@ STUDY = Study(
     users_columns_known=(Known.SNAPSHOT,),
     recipes={
         "logit": PLAIN_LOGIT,
-        "ridge-logit": recipe(features="no-changes", model=CURVED_LOGIT),
-        "lightgbm": recipe(features="no-changes", model=LIGHTGBM),
-        "random-splits": recipe(features="no-changes", model=RANDOM_SPLITS),
+        **blended_recipes("no-changes"),
     },
     base_rate_half_life_years=2,
 )

@@ -177,7 +177,7 @@ def test_the_eventual_rate_is_not_fooled_by_failures_coming_sooner(censored):
 
 
 def test_competing_risks_give_the_chance_after_a_wait_and_the_closing_day(censored):
-    X = pd.DataFrame({"noise": np.random.default_rng(1).normal(size=6000)})
+    X = pd.DataFrame({"risk": np.random.default_rng(1).normal(size=6000)})
     model = CompetingRisks().fit(X, *censored, np.full(6000, np.nan), np.ones(6000))
     outlook = model.outlook(X[:2] * 0, np.array([0, 60]), np.zeros(2, bool))
     still = 0.2 * np.exp(-2)

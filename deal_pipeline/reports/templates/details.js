@@ -1,6 +1,5 @@
 const years = {}, detail = document.getElementById("detail");
 const chance = logOdds => FORMATS.share(1 / (1 + Math.exp(-logOdds)));
-const plain = value => typeof value === "number" ? value.toLocaleString("en-US", { maximumSignificantDigits: 3 }) : value ?? "";
 const left = (...children) => element("td", { className: "words" }, ...children);
 const right = (...children) => element("td", {}, ...children);
 
@@ -34,8 +33,8 @@ function waterfall(data, row) {
   return tableOf(["Input", "Its value", "Percentile", "Peer median", "Push", "", "Chance so far"], [
     [left(element("b", {}, "A typical case")), ...Array.from({ length: 5 }, () => right()), right(chance(levels[0]))],
     ...steps.map((step, place) => [
-      left(step.label), right(step.value === null ? "not known" : plain(step.value)), right(plain(step.percentile)),
-      right(plain(step.peers)), right(signed(step.push, 2)), bar(levels[place], levels[place + 1], low, high),
+      left(step.label), right(step.value ?? "not known"), right(step.percentile ?? ""),
+      right(step.peers ?? ""), right(signed(step.push, 2)), bar(levels[place], levels[place + 1], low, high),
       right(chance(levels[place + 1])),
     ]),
   ]);
@@ -51,13 +50,13 @@ function describe(data, row) {
   const fact = name => data.about[name]?.[row] ?? null;
   const happened = fact("ending") ?? { 1: "it happened", 0: "it did not happen" }[fact("outcome")];
   const facts = [
-    fact("id"), fact("industry"), fact("bidder_name") && "bid by " + fact("bidder_name"), "as of " + fact("as_of"),
+    fact("id"), fact("industry"), fact("bidder_name") && "bid by " + fact("bidder_name"),
     `rank ${fixed(fact("rank"), 0)} of ${fixed(data.base.length, 0)} that year`, happened && "outcome: " + happened,
   ];
   return [
     element("h1", {}, fact("name")),
     element("p", { className: "muted" }, facts.filter(Boolean).join(" · ")),
-    element("p", {}, element("b", { className: "headline" }, FORMATS.share(fact("probability"))), ` chance of ${EVENT} `, FORMATS.band(fact("band"))),
+    element("p", {}, element("b", { className: "headline" }, FORMATS.share(fact("probability"))), ` chance of ${EVENT}, as forecast on ${fact("as_of")} `, FORMATS.band(fact("band"))),
     element("h2", {}, "From a typical case to this one"),
     element("p", { className: "muted" }, "A SHAP waterfall. Each push is in log-odds: red raises the chance and blue lowers it. Peers are the same industry in the same year."),
     waterfall(data, row),
