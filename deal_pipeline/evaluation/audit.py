@@ -14,8 +14,8 @@ IMPLAUSIBLE_AUC = 0.9
 IMPLAUSIBLE_GAP_ODDS = 4.0
 # Nobody has checked when a user's own column was filled in, so its gaps get less benefit of the doubt.
 USERS_GAP_ODDS = 2.5
-# Nor does one value make an event all but certain.
-CERTAIN_SHARE = 0.95
+# Nor does one value make an event all but certain, or cut its rate to this share of the usual.
+CERTAIN_SHARE, RULED_OUT_SHARE = 0.95, 0.02
 # A column filled in afterwards has had time to be filled for old rows only.
 FADE_AUC, OLD_AUC = 0.15, 0.72
 # Each finding must also be this many standard errors from chance, as a run makes thousands of tests.
@@ -62,8 +62,8 @@ def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]
     return float(((a * d / n).sum() + 0.05) / ((b * c / n).sum() + 0.05)), float(surprise)
 
 
-def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, gap_odds: float) -> str | None:
-    bins = _bins(column)
+def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_users: bool) -> str | None:
+    bins, gap_odds = _bins(column), USERS_GAP_ODDS if is_users else IMPLAUSIBLE_GAP_ODDS
     auc, error = _held_out_auc(bins, truth)
     if auc >= IMPLAUSIBLE_AUC and auc - 0.5 > SURE * error:
         return f"alone it predicts the outcome with a ROC AUC of {auc:.2f}"
@@ -75,6 +75,10 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, gap_
     is_certain = (hits >= CERTAIN_SHARE * sizes) & (hits * -np.log10(truth.mean()) > 8)
     if truth.mean() < 0.5 and is_certain.any():
         return f"some of its values give the event away: {hits[is_certain].sum():.0f} of {sizes[is_certain].sum()} rows"
+    # The far end of an honest strong number can be as empty of events, so this is for labels and counts.
+    rules_out = (hits <= RULED_OUT_SHARE * sizes * truth.mean()) & (sizes * truth.mean() >= SURE**2)
+    if is_users and rules_out.any() and (column.dtype.kind not in "fiub" or column.nunique() <= BINS):
+        return f"some of its values rule the event out: {hits[rules_out].sum():.0f} of {sizes[rules_out].sum()} rows"
     (old, old_error), (recent, recent_error) = (_held_out_auc(bins[rows], truth[rows]) for rows in (is_old, ~is_old))
     if old >= OLD_AUC and old - recent >= max(FADE_AUC, SURE * np.hypot(old_error, recent_error)):
         return f"its ROC AUC is {old:.2f} in old years and {recent:.2f} in recent ones"
@@ -85,8 +89,5 @@ def audit(features: pd.DataFrame, outcome: pd.Series, year: pd.Series, users: Co
     """Each suspect column of some training rows, with what is wrong with it."""
     truth, period = outcome.to_numpy(int), (year - year.min()).to_numpy(int)
     is_old = period <= min(np.quantile(period, 0.5), max(0, period.max() - 1))
-    findings = {
-        name: _finding(column, truth, period, is_old, USERS_GAP_ODDS if name in users else IMPLAUSIBLE_GAP_ODDS)
-        for name, column in features.items()
-    }
+    findings = {name: _finding(column, truth, period, is_old, name in users) for name, column in features.items()}
     return {name: finding for name, finding in findings.items() if finding}

@@ -13,7 +13,7 @@ from deal_pipeline.features.signals import PRICE_HOLDS_DAYS
 from deal_pipeline.features.timelines import Array, day_numbers
 from deal_pipeline.settings import Arbitrage
 
-TRADING_DAYS = 252
+WEEKDAYS_A_YEAR = 261
 BLOCK_DAYS = 20
 # Closes are as traded. A rise past this multiple in one day, after a bid, is a reverse split and no gain.
 REVERSE_SPLIT = 2.5
@@ -50,12 +50,14 @@ def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.
     trades = 1 * before.isna() + (held.day == by_deal.day.transform("last"))
     profit = (value - before).fillna(0) - cost_bps / 10_000 * trades * value
     invested = before.fillna(value).groupby(held.day).sum()
-    return (profit.groupby(held.day).sum() / invested.where(invested > 0)).fillna(0)
+    returns = profit.groupby(held.day).sum() / invested.where(invested > 0)
+    returns.index = pd.to_datetime(returns.index, unit="D")
+    return returns.reindex(returns.index.union(pd.bdate_range(returns.index[0], returns.index[-1]))).fillna(0)
 
 
 def _sharpe(returns: Array) -> Array:
     with np.errstate(all="ignore"):
-        return np.asarray(np.sqrt(TRADING_DAYS) * returns.mean(axis=-1) / returns.std(axis=-1))
+        return np.asarray(np.sqrt(WEEKDAYS_A_YEAR) * returns.mean(axis=-1) / returns.std(axis=-1))
 
 
 def performance(returns: pd.Series) -> dict[str, float]:
@@ -63,9 +65,9 @@ def performance(returns: pd.Series) -> dict[str, float]:
     values, equity = returns.to_numpy(), (1 + returns).cumprod()
     starts = np.random.default_rng(0).integers(len(values), size=(DRAWS, len(values) // BLOCK_DAYS + 1, 1))
     draws = values[((starts + np.arange(BLOCK_DAYS)) % len(values)).reshape(DRAWS, -1)]
-    low, high = pd.Series(_sharpe(draws)).quantile([0.025, 0.975])
+    low, high = pd.Series(_sharpe(draws)).dropna().quantile([0.025, 0.975])
     return {
-        "annual_return_pct": 100 * (equity.iloc[-1] ** (TRADING_DAYS / len(values)) - 1),
+        "annual_return_pct": 100 * (equity.iloc[-1] ** (WEEKDAYS_A_YEAR / len(values)) - 1),
         "max_drawdown_pct": 100 * (1 - equity / equity.cummax().clip(lower=1)).max(),
         "sharpe": float(_sharpe(values)),
         "sharpe_low": low,
@@ -91,7 +93,9 @@ def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
 def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
     """`deals` have their forecast's `as_of`, `probability`, `band` and `outcome`. None if none has prices."""
     deals = deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
-    held = _holdings(deals, market) if len(deals) else deals
+    # Where a file lacks either outcome's end dates, nobody knows when to sell, so both outcomes are left out.
+    is_undated = deals.outcome_known_on > deals[["announced_on", "resolved_on"]].max(axis=1)
+    held = _holdings(deals[~is_undated], market) if not is_undated.all() else deals[:0]
     if held.empty:
         return None
     trades = held.groupby("deal").agg(
@@ -131,5 +135,5 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
         {"strategy": name, "deals": int((stake > 0).sum()), **performance(returns[name]), **counts}
         for name, stake in stakes.items()
     )
-    curves = (1 + returns).cumprod().assign(day=pd.to_datetime(returns.index, unit="D"))
+    curves = (1 + returns).cumprod().assign(day=returns.index)
     return Backtest(summary, curves, trades, _against_market(trades))

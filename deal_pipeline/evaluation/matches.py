@@ -39,7 +39,7 @@ def event_matches(market: Market) -> pd.DataFrame:
         "campaign to companies": (parties(campaigns, on=campaigns.started_on), np.nan),
         "bid to companies": (
             parties(deals, "target", deals.announced_on),
-            deals.status.map({"failed": 1.0, "completed": 0.0}),
+            deals.status.map({"failed": 1.0, "completed": 0.0}).astype(float),
         ),
     }
     rates = []

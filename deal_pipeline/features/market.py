@@ -24,6 +24,8 @@ class Market:
     snapshots: pd.DataFrame
     # The first and last day for which each table is complete.
     coverage: dict[str, tuple[pd.Timestamp, pd.Timestamp]]
+    # Years between those that have next to no events, as when a year's file is left out.
+    missing_years: dict[str, list[int]]
     schemas: dict[str, Table]
     as_of: pd.Timestamp
 
@@ -40,7 +42,8 @@ class Market:
         if table not in self.coverage:
             return pd.Series(False, after.index)
         first, last = self.coverage[table]
-        return (after + pd.Timedelta(days=1) >= first) & (through <= last)
+        start, missing = after + pd.Timedelta(days=1), self.missing_years.get(table, [])
+        return (start >= first) & (through <= last) & ~start.dt.year.isin(missing) & ~through.dt.year.isin(missing)
 
     def has_begun(self, table: str, on: pd.Series) -> pd.Series:
         """Before a table's first year, a count of nothing means "not recorded"."""

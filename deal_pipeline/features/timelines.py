@@ -40,14 +40,18 @@ class DailySeries:
 
     def __init__(self, rows: pd.DataFrame, date: str, value: str) -> None:
         rows = rows[rows[value].notna()] if rows[value].hasnans else rows
-        groups = rows.groupby(list(COMPANY_KEY), dropna=False).ngroup().to_numpy()
-        keys = _keys(groups, day_numbers(rows[date]))
+        spellings = rows.groupby(list(COMPANY_KEY), dropna=False).ngroup().to_numpy()
+        named = parties(rows.iloc[np.unique(spellings, return_index=True)[1]].reset_index(drop=True))
+        # One file may give a ticker's name or identifier and another not. Where none disagree, it is one series.
+        agreed = named.groupby("ticker")[["identifier", "name"]].transform("nunique").le(1).all(axis=1)
+        series = pd.factorize(named.ticker.where(agreed).fillna("#" + named.index.to_series().astype("str")))[0]
+        self._companies = named.groupby(series).first()
+        keys = _keys(series[spellings], day_numbers(rows[date]))
         order = np.argsort(keys, kind="stable")
+        order = order[np.diff(keys[order], append=2**60) > 0]
         # A key before every group spares each look-up a bounds check.
         self._keys = np.concatenate([[-(2**60)], keys[order]])
         self._values = np.concatenate([[np.nan], rows[value].to_numpy(float)[order]])
-        firsts = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
-        self._companies = parties(rows.iloc[firsts].reset_index(drop=True))
 
     def find(self, companies: pd.DataFrame, on: pd.Series, within_days: int) -> Array:
         """For each `parties` row, the series that had a value in the days before its date, or -1."""

@@ -103,8 +103,8 @@ class ColumnReader:
         values = cells.values(self._decimal_mark(cells, header))
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)
-        is_pct, sizes = column.name.endswith("_pct"), np.abs(values.to_numpy())
-        # A cell formatted as 25% holds 0.25, and its format is not read.
+        is_pct, sizes = column.name.endswith("_pct"), np.abs(values.to_numpy())[~cells.is_per_cent()]
+        # A cell shown as 25% holds 0.25, and the formats of an .xls file are not read.
         if (
             is_pct
             and unit is None

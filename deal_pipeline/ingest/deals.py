@@ -9,6 +9,7 @@ from deal_pipeline.ingest.layout import fold
 RESOLVED = ("completed", "failed")
 # A small deal can close first and be announced the next working day.
 DISCLOSURE_DELAY = pd.Timedelta(days=3)
+MIN_ONE_SIDED = 50
 
 
 def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFrame, list[str]]:
@@ -26,15 +27,25 @@ def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFra
             f"{' and '.join(undated).capitalize()} deals have no end date, so every outcome in this file "
             f"counts as known {known_after_days} days after announcement (outcome_known_after_days)"
         )
+    # An undated end came before the file was exported, which its last date stands for.
+    ended_by = assumed.clip(upper=deals[["announced_on", "resolved_on"]].max().max())
     settled = deals.assign(
         # Vendors put a rumour's date in the announcement column until the deal is confirmed.
         rumoured_on=deals.rumoured_on.fillna(deals.announced_on.where(is_rumour)),
         announced_on=deals.announced_on.mask(is_rumour),
         resolved_on=resolved_on,
         outcome_known_on=known_on.where(is_resolved),
-        presumed_on=deals.presumed_on.where(deals.status == "unknown"),
+        presumed_on=deals.presumed_on.where(deals.status == "unknown").mask(is_resolved & resolved_on.isna(), ended_by),
     )
     return settled, notes
+
+
+def one_sided_layout(deals: pd.DataFrame, layouts: dict[str, str]) -> str | None:
+    """A file of a vendor whose deals all ended alike. Beside another vendor's, its traits would give that away."""
+    ended = deals[deals.status.isin(RESOLVED)]
+    failed = (ended.status == "failed").groupby(ended.file.map(layouts)).agg(["size", "mean"])
+    one_sided = failed.index[(failed["size"] >= MIN_ONE_SIDED) & ~failed["mean"].between(0.005, 0.995)]
+    return next((file for file, layout in layouts.items() if len(failed) > 1 and layout in one_sided), None)
 
 
 def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
@@ -44,9 +55,14 @@ def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
+def folded_names(names: pd.Series) -> pd.Series:
+    """Without case, punctuation, or the (OLD) that vendors add once a firm is gone."""
+    return names.fillna("").str.replace(r"(?i)\(old\)", "", regex=True).map(fold).astype("str")
+
+
 def parties_and_date(deals: pd.DataFrame) -> pd.Series:
     """What identifies a deal without a number."""
-    target, bidder = (deals[name].fillna("").map(fold).astype("str") for name in ("target_name", "bidder_name"))
+    target, bidder = folded_names(deals.target_name), folded_names(deals.bidder_name)
     return target + "|" + bidder + "|" + deals.announced_on.fillna(deals.rumoured_on).astype("str").fillna("")
 
 

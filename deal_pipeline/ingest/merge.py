@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from deal_pipeline.ingest.deals import RESOLVED, parties_and_date
-from deal_pipeline.ingest.layout import fold
+from deal_pipeline.ingest.deals import RESOLVED, folded_names, parties_and_date
 from deal_pipeline.schema import Kind, Known, Table
 
 PROGRESS = {"rumoured": 0, "pending": 1, "unknown": 2, "completed": 3, "failed": 3}
@@ -24,9 +23,9 @@ class Merged:
 
 def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
     if table.name == "deals":
-        rows = rows.assign(reason=rows.reason.fillna(_reused_ids(rows[rows.reason.isna()])))
+        rows = _with_clashing_ids_apart(rows)
     good = rows[rows.reason.isna()].drop(columns="reason")
-    group = _deal_groups(good) if table.name == "deals" else good.groupby(list(table.key), dropna=False).ngroup()
+    group = _groups(good, table)
     repeated = good[group.duplicated(keep=False)]
     winners = _combine(repeated, group[repeated.index], table)
     kept = pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good
@@ -38,31 +37,49 @@ def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
     )
 
 
-def _reused_ids(deals: pd.DataFrame) -> pd.Series:
-    """Two files numbered 1, 2, 3 share ids and not deals."""
-    facts = pd.DataFrame({"target": deals.target_name.map(fold), "on": deals.announced_on})
-    first = facts.groupby(deals.deal_id).transform("first")
-    reused = (facts.target != first.target) & (facts.on != first.on)
-    return ("deal_id " + deals.deal_id[reused] + " already stands for another deal").astype("str")
+def _with_clashing_ids_apart(rows: pd.DataFrame) -> pd.DataFrame:
+    """Two files numbered 1, 2, 3 share ids and not deals. Within one file, a clash is a fault."""
+    deals = rows[rows.reason.isna() & rows.deal_id.duplicated(keep=False)]
+    target, bidder = (folded_names(deals[name]) for name in ("target_name", "bidder_name"))
+    facts = pd.DataFrame({"target": target, "bidder": bidder, "on": deals.announced_on, "file": deals.file})
+    differs = facts != facts.groupby(deals.deal_id).transform("first")
+    clashes = deals[differs.target & (differs.on | differs.bidder)]
+    elsewhere = differs.file[clashes.index]
+    reason = ("deal_id " + clashes.deal_id[~elsewhere] + " already stands for another deal").astype("str")
+    renamed = (clashes.deal_id + " (" + clashes.file + ")")[elsewhere].reindex(rows.index).astype("str")
+    return rows.assign(deal_id=renamed.fillna(rows.deal_id), reason=rows.reason.fillna(reason))
+
+
+def _groups(rows: pd.DataFrame, table: Table) -> pd.Series:
+    if table.name == "deals":
+        return _deal_groups(rows)
+    if table.name == "campaigns":
+        company = rows.ticker.fillna(rows.company_id).fillna(folded_names(rows.name))
+        return rows.groupby([company, folded_names(rows.activist), "started_on"]).ngroup()
+    return rows.groupby(list(table.key), dropna=False).ngroup()
 
 
 def _deal_groups(deals: pd.DataFrame) -> pd.Series:
-    """One deal: the same id, or the same parties and date in different files."""
+    """One deal: the same id, the same parties and date in different files, or a rumour and its announcement."""
     key = parties_and_date(deals)
     place = (~deals.duplicated(["file", "deal_id"])).groupby([key, deals.file]).cumsum()
-    return deals.deal_id.groupby([key, place]).transform("first").groupby(deals.deal_id).transform("first")
+    group = deals.deal_id.groupby([key, place]).transform("first").groupby(deals.deal_id).transform("first")
+    rumour, is_rumour = [folded_names(deals.target_name), deals.rumoured_on], deals.status == "rumoured"
+    confirmed_as = group.mask(is_rumour).groupby(rumour).transform("first")
+    return confirmed_as.where(is_rumour).astype("str").fillna(group)
 
 
 def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataFrame:
-    """Terms come from the earliest record, which an outcome cannot have coloured; outcomes from the latest."""
+    """A deal's terms come from its earliest records, which an outcome cannot have coloured; its end from the latest."""
     later = [column.name for column in table.columns if column.known is Known.RESOLUTION]
     is_deals = table.name == "deals"
-    progress = repeated.status.map(PROGRESS) if is_deals else repeated[later].notna().sum(axis=1)
     # A rumour has no terms, so it gives them only if nothing else does.
-    earliest = (progress.replace(0, 9) if is_deals else progress).groupby(group).idxmin()
-    winners = repeated.loc[earliest]
-    winners[later] = repeated.loc[progress.groupby(group).idxmax(), later].set_axis(winners.index)
+    stage = repeated.status.map(PROGRESS).astype(float).replace(0, 9) if is_deals else pd.Series(0, repeated.index)
+    earliest = repeated[stage == stage.groupby(group).transform("min")]
+    winners = earliest.groupby(group).first().set_axis(stage.groupby(group).idxmin().to_numpy())
     if is_deals:
+        progress = repeated.status.map(PROGRESS).astype(float) + repeated.resolved_on.notna() / 2
+        winners[later] = repeated.loc[progress.groupby(group).idxmax(), later].set_axis(winners.index)
         winners["rumoured_on"] = repeated.rumoured_on.groupby(group).min().to_numpy()
         disputed = repeated.status.where(repeated.status.isin(RESOLVED)).groupby(group).nunique().to_numpy() > 1
         winners.loc[disputed, later] = None
@@ -80,7 +97,7 @@ def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table) -> p
             differs &= (value - kept).abs() > 1e-9 * kept.abs()
         if column.name == "status":
             differs &= value.isin(RESOLVED)
-        if differs.any() and column.name != "outcome_known_on":
+        if differs.any() and column.name not in ("outcome_known_on", "presumed_on"):
             rows = repeated[differs]
             key = rows[list(table.key)].apply(lambda row: " ".join(row.dropna().map(str)), axis=1)
             found.append(

@@ -22,6 +22,7 @@ MAX_BAD_SHARE = 0.3
 # Unknown status words usually stand for one outcome, so dropping even a few would bias every forecast.
 MAX_UNKNOWN_STATUS_SHARE = 0.02
 MIN_BAD_ROWS = 10
+ASSUMED_CAMPAIGN_DAYS = 365
 
 
 @dataclass
@@ -130,6 +131,11 @@ def _typed_rows(
             rows = deals.with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
     if table.name == "campaigns":
         rows["ended_on"] = rows.ended_on.mask(rows.ended_on < rows.started_on).fillna(rows.stake_ended_on)
+        if not {"ended_on", "stake_ended_on"} & set(reader.values):
+            rows["ended_on"] = rows["stake_ended_on"] = rows.started_on + pd.Timedelta(days=ASSUMED_CAMPAIGN_DAYS)
+            summary.notes.append(
+                f"It has no end dates, so each campaign counts as lasting {ASSUMED_CAMPAIGN_DAYS} days"
+            )
     reason = pd.Series(index=rows.index, dtype="str")
     for text, is_faulty in reversed(faults.items()):
         reason[is_faulty.index[is_faulty]] = text

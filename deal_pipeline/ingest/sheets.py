@@ -6,6 +6,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -25,6 +26,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 200_000_000
 MAX_WORKBOOK_CELLS = 30_000_000
 HEADER_SEARCH_ROWS = 50
+FORMAT_SEARCH_ROWS = 2_000
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
@@ -114,17 +116,40 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
 
 
 def _workbook_sheets(path: Path) -> list[Sheet]:
+    per_cent: dict[str, set[int]] = {}
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
             _refuse_past(unpacked // 10**6, MAX_UNPACKED_WORKBOOK_MB, "MB when unpacked")
             for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
                 _refuse_shape(*_extent(archive.read(name)), MAX_WORKBOOK_CELLS)
+            styles = b"".join(map(archive.read, fnmatch.filter(archive.namelist(), "xl/styles.xml")))
+        # Reading formats is slow, so it is done only where one of them is a per cent.
+        per_cent = _per_cent_columns(path) if re.search(rb'numFmtId="(9|10)"|formatCode="[^"]*%', styles) else {}
     with CalamineWorkbook.from_path(path) as workbook:
         return [
-            Sheet(name, _workbook_cells(workbook.get_sheet_by_name(name, load_merged_cells=False)))
+            Sheet(
+                name,
+                _workbook_cells(workbook.get_sheet_by_name(name, load_merged_cells=False), per_cent.get(name, set())),
+            )
             for name in workbook.sheet_names
         ]
+
+
+def _per_cent_columns(path: Path) -> dict[str, set[int]]:
+    """By sheet, the columns whose numbers are shown times 100. A quoted or escaped sign does not do that."""
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
+        return {
+            sheet.title: {
+                place
+                for row in sheet.iter_rows(max_row=FORMAT_SEARCH_ROWS)
+                for place, cell in enumerate(row)
+                if isinstance(cell.value, int | float) and "%" in re.sub(r'".*?"|[\\_].', "", cell.number_format)
+            }
+            for sheet in workbook.worksheets
+        }
 
 
 def _extent(sheet: bytes) -> tuple[int, int]:
@@ -136,10 +161,12 @@ def _extent(sheet: bytes) -> tuple[int, int]:
     return int(rows), max(sum((letter - 64) * 26**place for place, letter in enumerate(each[::-1])) for each in letters)
 
 
-def _workbook_cells(sheet: Any) -> pd.DataFrame:
+def _workbook_cells(sheet: Any, per_cent: set[int]) -> pd.DataFrame:
     _refuse_shape(sheet.height, sheet.width, MAX_WORKBOOK_CELLS)
-    cells = pd.DataFrame(sheet.to_python(), dtype=object)
-    return cells.set_axis(cells.index + 1 + (sheet.start or (0, 0))[0])
+    cells, (first_row, first_column) = pd.DataFrame(sheet.to_python(), dtype=object), sheet.start or (0, 0)
+    for place in cells.columns.intersection([column - first_column for column in per_cent]):
+        cells[place] = cells[place].map(lambda cell: f"{100 * cell:.12e}%" if type(cell) in (int, float) else cell)
+    return cells.set_axis(cells.index + 1 + first_row)
 
 
 def _parquet_sheet(path: Path) -> Sheet:

@@ -40,6 +40,7 @@ STEPS: dict[str, dict[str, tuple[type, dict[str, Any]]]] = {
         "network": (Network, {}),
     },
 }
+MAY_BE_ZERO = ("pca", "mca", "autoencoder", "lstm_units", "l2", "weight_decay", "alpha", "beta", "gamma", "seed")
 
 
 def make_step(kind: str, spec: dict[str, Any], seed: int = 0) -> Any:
@@ -59,4 +60,6 @@ def make_step(kind: str, spec: dict[str, Any], seed: int = 0) -> Any:
             given[key] = TypeAdapter(parameters[key].annotation).validate_python(value)
         except ValidationError as error:
             raise PipelineError(f"{kind} {name}, {key} = {value!r}: {error.errors()[0]['msg']}") from error
+        if type(given[key]) in (int, float) and (given[key] < 0 or (given[key] == 0 and key not in MAY_BE_ZERO)):
+            raise PipelineError(f"{kind} {name}, {key} = {value!r}: it must be above 0")
     return step(**({"seed": seed} if "seed" in parameters else {}) | preset | given)

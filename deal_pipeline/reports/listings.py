@@ -26,6 +26,7 @@ DEAL_SHEET = [
     Shown("price_note", "Why n/a", "words"),
     REASONS,
     Shown("price_usd", "Price, $", "money"),
+    Shown("priced_on", "Prices as of", "date"),
     Shown("offer_usd", "Offer, $", "money"),
     Shown("break_price_usd", "Break, $", "money", "The last close before the first rumour or the announcement"),
     Shown("close_from", "Close from", "date", "One close in ten comes earlier"),

@@ -35,11 +35,12 @@ def _summary(study: str, rows: pd.DataFrame) -> dict[str, object]:
 def record_page(record: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool) -> bytes:
     """A row counts with the first forecast that was published while its outcome was unknown."""
     record = record[record.is_simulated == is_simulated]
-    live = record[record.was_open].drop_duplicates(["study", "year", "id"])
+    live = record[record.was_open].drop_duplicates(["study", "year", "id", "is_backdated"])
     outcomes = examples.astype({"study": "str", "id": "str"}).rename(columns={"study": "asked"})
     live = live.assign(asked=live.study.replace("deal_sheet", "completion")).merge(
         outcomes, how="left", on=["asked", "year", "id"]
     )
+    live["study"] = live.study.mask(live.is_backdated, live.study + " (backdated)")
     ended = live.dropna(subset="outcome").sort_values("probability", ascending=False)
     batches = (
         record.sort_values(["batch", "year"])

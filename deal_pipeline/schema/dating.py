@@ -31,7 +31,7 @@ def as_it_stood(rows: pd.DataFrame, table: Table, as_of: pd.Timestamp) -> pd.Dat
 
 def _deals_as_they_stood(deals: pd.DataFrame, table: Table, as_of: pd.Timestamp) -> pd.DataFrame:
     unannounced = deals.announced_on > as_of
-    undecided = unannounced | (deals.outcome_known_on.fillna(deals.presumed_on) > as_of)
+    undecided = unannounced | (deals.resolved_on.fillna(deals.presumed_on) > as_of)
     status = deals.status.mask(undecided, "pending").mask(unannounced, "rumoured")
     deals = _blank(_blank(deals, table, Known.RESOLUTION, undecided), table, Known.ANNOUNCEMENT, unannounced)
     return deals.assign(status=status)

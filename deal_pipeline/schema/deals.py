@@ -37,7 +37,7 @@ DEALS = Table(
             Known.RESOLUTION,
             "Derived: the end date, or a fixed time after announcement where the file lacks end dates",
         ),
-        Column("presumed_on", Kind.DATE, Known.RESOLUTION, "When the vendor stopped tracking an unknown deal"),
+        Column("presumed_on", Kind.DATE, Known.RESOLUTION, "When a deal with no end date is taken to be over"),
         Column("rumour_source", Kind.CATEGORY, Known.RUMOUR, "Where the rumour came from"),
         Column("target_sic", Kind.TEXT, Known.RUMOUR, "Target's primary four-digit SIC code"),
         Column("target_industry", Kind.CATEGORY, Known.RUMOUR, "Target's industry"),

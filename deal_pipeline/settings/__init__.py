@@ -15,17 +15,8 @@ from deal_pipeline.settings.tables import TableSettings
 
 FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
 RESERVED_NAMES = (
-    "file",
-    "row_number",
-    "reason",
-    "year",
-    "id",
-    "name",
-    "as_of",
-    "outcome",
-    "known_on",
-    "rival_on",
-    "study",
+    *("file", "row_number", "reason", "study", "year", "id", "name", "as_of", "outcome", "known_on", "rival_on"),
+    *("note", "probability", "base_rate", "band"),
 )
 
 

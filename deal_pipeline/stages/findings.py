@@ -1,6 +1,7 @@
 """What is worked out from all of a study's up-to-date forecasts: metrics, drift, screens and the record."""
 
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.evaluation.track_record import FORECAST, track_record
 from deal_pipeline.features.catalogue import ERA
+from deal_pipeline.stages import tables
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.fitting import SCORES, stored_scores
 from deal_pipeline.stages.folds import Fold, Parts, trainable
@@ -104,8 +106,18 @@ def published(plan: Plan) -> int:
     return publish(plan, plan.name, forecast_rows(plan).assign(was_open=lambda rows: rows.outcome.isna()))
 
 
+def is_backdated(plan: Plan) -> bool:
+    """Whether the as-of date hides facts that the files already hold."""
+    as_of = str(plan.build.as_of.date())
+    return as_of < str(date.today()) and any(
+        as_of < tables.raw(plan.build, name).facts["last_date"] for name in plan.study.requires
+    )
+
+
 def publish(plan: Plan, study: str, forecasts: pd.DataFrame) -> int:
-    stamped = forecasts.assign(is_simulated=plan.build.is_simulated, data_hash=plan.data_hash)
+    stamped = forecasts.assign(
+        is_simulated=plan.build.is_simulated, is_backdated=is_backdated(plan), data_hash=plan.data_hash
+    )
     return record.publish(plan.build.home, study, stamped)
 
 

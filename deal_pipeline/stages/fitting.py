@@ -42,7 +42,7 @@ def recipes(plan: Plan) -> dict[str, Recipe]:
     resolved = {}
     for name, recipe in plan.recipes.items():
         imputer, themes = dict(recipe.imputer), defaultdict(list)
-        if imputer.pop("by_category", False):
+        if imputer.pop("by_category", False) and imputer["name"] not in ("none", "mean", "median"):
             for column in plan.columns(recipe):
                 themes[plan.catalogue[column].theme].append(column)
             imputer["groups"] = list(themes.values())

@@ -27,7 +27,6 @@ from deal_pipeline.stages.fitting import (
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts, trainable
 from deal_pipeline.stages.plan import Plan, example_rows, examples
 from deal_pipeline.stages.recipes import Predictor
-from deal_pipeline.warehouse.files import code_version
 from deal_pipeline.warehouse.store import ROWS
 
 BLEND_HALF_LIFE_YEARS = 5
@@ -59,8 +58,8 @@ class Forecaster:
 def load_forecaster(plan: Plan, year: int) -> Forecaster:
     store, asset = plan.build.store, plan.asset("forecasts")
     entry = store.entry(asset, year)
-    if not entry or entry.facts["code"] != code_version():
-        raise PipelineError(f"the stored models of {plan.name} are damaged, or of another version. Run the home again")
+    if not entry or entry.facts["question"] != plan.question_hash:
+        raise PipelineError(f"the stored models of {plan.name} are damaged, or of other settings or code. Run again")
     forecaster: Forecaster = pickle.loads(store.read(asset, year, "forecaster").fitted[0])
     return forecaster
 
@@ -119,12 +118,16 @@ def _forecast(fold: Fold) -> tuple[Parts, dict[str, Any]]:
         metrics = measure(known.outcome.to_numpy(), known.probability.to_numpy(), np.nan, np.ones((len(known), 1)))
         facts |= metrics.iloc[0][["roc_auc", "brier", "realised_rate"]].to_dict()
     parts = {ROWS: rows, "forecaster": pd.DataFrame({"fitted": [pickle.dumps(forecaster)]})}
-    return parts, facts | {"weights": blend.weights, "code": code_version()}
+    return parts, facts | {"weights": blend.weights, "question": fold.plan.question_hash}
 
 
 def _forecast_inputs(fold: Fold) -> list[object]:
     plan = fold.plan
-    return [blend_inputs(fold), plan.build.store.digest(examples(plan), plan.asset("examples"), fold.year)]
+    return [
+        blend_inputs(fold),
+        plan.question_hash,
+        plan.build.store.digest(examples(plan), plan.asset("examples"), fold.year),
+    ]
 
 
 FORECASTS = FoldStage("forecasts", _forecast_inputs, _forecast, (SCORES, *PREDICTOR_STAGES), (SCORES,))

@@ -29,12 +29,15 @@ def coverage(build: Build, names: Names) -> dict[str, tuple[pd.Timestamp, pd.Tim
     return {name: (pd.Timestamp(span[0]), pd.Timestamp(span[1])) for name, span in spans.items() if span}
 
 
+def _missing_years(build: Build, names: Names) -> dict[str, list[int]]:
+    return {name: tables.stored(build, f"valid_{name}").facts["missing_years"] for name in names}
+
+
 def data_end(build: Build, names: Names) -> pd.Timestamp:
-    """The as-of date or, if they end earlier, the last day that the deals and prices (or other tables) speak of."""
+    """The as-of date or, if earlier, the last day that the deals speak of; for a study of companies, any table."""
     ends = {name: last for name, (_, last) in coverage(build, names).items()}
     if "deals" in ends and "prices" in names:
-        facts = (pd.Timestamp(tables.stored(build, f"valid_{name}").facts["last_fact"]) for name in ("deals", "prices"))
-        return max([ends["deals"], *filter(pd.notna, facts)])
+        return max(ends["deals"], pd.Timestamp(tables.stored(build, "valid_deals").facts["last_end"]))
     return max(ends.values(), default=build.as_of)
 
 
@@ -42,7 +45,7 @@ def data_hash(build: Build, names: Names) -> str:
     """Brings the tables up to date, and hashes all that a market of them holds."""
     contents = [tables.content(tables.valid(build, name)) for name in names]
     tables.percentiles(build)
-    return digest(contents, coverage(build, names), data_end(build, names))[:16]
+    return digest(contents, coverage(build, names), _missing_years(build, names), data_end(build, names))[:16]
 
 
 @once
@@ -51,6 +54,7 @@ def stored_market(build: Build, names: Names) -> Market:
         **{name: tables.valid_rows(build, name) if name in names else tables.no_rows(build, name) for name in TABLES},
         snapshots=_snapshots(build),
         coverage=coverage(build, names),
+        missing_years=_missing_years(build, names),
         schemas={name: build.settings.table(name) for name in TABLES},
         as_of=data_end(build, names),
     )

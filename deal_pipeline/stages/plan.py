@@ -15,7 +15,7 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.learning.registry import make_step
 from deal_pipeline.settings.studies import STEP_KINDS, Recipe, StudySettings
 from deal_pipeline.stages import tables
-from deal_pipeline.stages.build import Build, once
+from deal_pipeline.stages.build import Build, key_of, once
 from deal_pipeline.stages.market import data_end, data_hash, stored_market
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.studies.study import ABOUT, Study
@@ -59,6 +59,11 @@ class Plan:
         return data_hash(self.build, self.study.reads)
 
     @property
+    def question_hash(self) -> str:
+        """Of the code and the settings that say who is asked about, when, and with which of the user's columns."""
+        return key_of([self.settings.model_dump(exclude=set(StudySettings.model_fields)), list(self.users_features)])
+
+    @property
     def market(self) -> Market:
         return stored_market(self.build, self.study.reads)
 
@@ -82,7 +87,9 @@ class Plan:
     def skipped(self) -> str | None:
         if absent := self.absent_tables():
             return f"there is no file in {' or '.join(f'raw/{name}/' for name in absent)}"
-        return None if self.years else f"raw/{self.study.requires[0]}/ has no row for this study"
+        if self.years:
+            return None
+        return next(iter(examples(self).facts["left_out"]), f"raw/{self.study.requires[0]}/ has no row for this study")
 
     @property
     def years(self) -> list[int]:
@@ -150,8 +157,7 @@ def examples(plan: Plan) -> Entry:
         years = {str(year): facts.dropna().to_dict() for year, facts in counts.astype(object).iterrows()}
         return store.commit(asset, WHOLE, key, files, {"years": years, "left_out": reasons.value_counts().to_dict()})
 
-    choices = plan.settings.model_dump(exclude=set(StudySettings.model_fields))
-    return build.stored(asset, [plan.data_hash, choices, list(plan.users_features)], make)
+    return build.stored(asset, [plan.data_hash, plan.question_hash], make)
 
 
 @once

@@ -12,8 +12,8 @@ from deal_pipeline.evaluation.screens import bands
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
-from deal_pipeline.ingest.merge import merge_rows
-from deal_pipeline.ingest.reader import read_file
+from deal_pipeline.ingest.merge import Merged, merge_rows
+from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.stages import tables
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.forecasting import Forecaster, load_forecaster
@@ -33,19 +33,27 @@ COLUMNS = [
     "model_year",
     "is_simulated",
     "note",
+    "warning",
 ]
 
+LATE = pd.Timedelta(days=180)
 
-def _read(build: Build, path: Path, wanted: list[str]) -> tuple[str, pd.DataFrame, pd.DataFrame]:
-    """The table that the file holds, its usable rows, and the others."""
+
+def _read(build: Build, path: Path, wanted: list[str]) -> tuple[str, Merged, FileSummary]:
+    """The table that the file holds, and its rows."""
     faults = []
     for name in dict.fromkeys(STUDIES[study].requires[0] for study in wanted):
         rows, summary = read_file(path, path.name, name, build.settings, has_outcomes=False)
         if not summary.fault:
-            merged = merge_rows(rows, build.settings.table(name))
-            return name, merged.kept.reset_index(drop=True), merged.rejected
+            return name, merge_rows(rows, build.settings.table(name)), summary
         faults.append(f"As {name}, {summary.fault}")
     raise PipelineError("\n".join(faults))
+
+
+def _unread(summary: FileSummary) -> str:
+    unknown = ", ".join(header for header, use, _ in summary.columns if use == "unknown")
+    cells = (f"{count:,} unreadable in {name}, taken as missing" for name, count in summary.bad_cells.items())
+    return "; ".join([*([f"columns not used: {unknown}"] if unknown else []), *cells, *summary.notes])
 
 
 def _as_snapshots(build: Build, companies: pd.DataFrame, market: Market) -> pd.DataFrame:
@@ -73,6 +81,8 @@ def _score(plan: Plan, rows: pd.DataFrame, years: list[int]) -> pd.DataFrame:
     # A row from the past gets its own year's model: a later one has seen its future.
     model_year = everyone.year.map(lambda own: max((year for year in years if year <= own), default=None))
     everyone["note"] = everyone.note.mask(everyone.note.isna() & model_year.isna(), "it is older than the first model")
+    is_late = everyone.as_of > plan.data_end + LATE
+    everyone["warning"] = is_late.map({True: f"the home's history ends on {plan.data_end.date()}; ", False: ""})
     wanted = everyone[everyone.note.isna()]
     scored = [
         _forecast(plan, load_forecaster(plan, int(year)), each).assign(model_year=int(year))
@@ -84,7 +94,9 @@ def _score(plan: Plan, rows: pd.DataFrame, years: list[int]) -> pd.DataFrame:
 def score_file(build: Build, path: Path, study: str | None) -> pd.DataFrame:
     if study not in (None, *STUDIES):
         raise PipelineError(f"there is no study named {study!r}. Choose from: {', '.join(STUDIES)}")
-    table, rows, rejected = _read(build, path, [study] if study else list(STUDIES))
+    table, merged, summary = _read(build, path, [study] if study else list(STUDIES))
+    rows = merged.kept.reset_index(drop=True)
+    rejected = pd.concat([merged.rejected, merged.merged.assign(reason="it repeats another row's id")])
     plans = [plan_of(build, name) for name in ([study] if study else STUDIES) if STUDIES[name].requires[0] == table]
     built = {plan: years for plan in plans if (years := build.store.years(plan.asset("forecasts")))}
     if not built:
@@ -95,11 +107,10 @@ def score_file(build: Build, path: Path, study: str | None) -> pd.DataFrame:
         note="no study with a model asks about it"
     )
     unread = pd.DataFrame({"note": "row " + rejected.row_number.astype("str") + ": " + rejected.reason})
-    return (
-        pd.concat([scored, unasked, unread], ignore_index=True)
-        .reindex(columns=COLUMNS)
-        .astype({"model_year": "Int64"})
-        .assign(is_simulated=build.is_simulated)
+    results = pd.concat([scored, unasked, unread], ignore_index=True).reindex(columns=COLUMNS)
+    warning = (results.warning.astype("str").fillna("") + _unread(summary)).str.removesuffix("; ")
+    return results.astype({"model_year": "Int64"}).assign(
+        is_simulated=build.is_simulated, warning=warning.mask(warning == "")
     )
 
 
@@ -113,4 +124,4 @@ def in_lines(scored: pd.DataFrame) -> list[str]:
         chance = f"{row.probability:.1%} chance of {STUDIES[row.study].event}, in the {row.band} band"
         lines.append(f"{who}: {chance}{' (simulated)' * row.is_simulated}; {row.missing_pct:.0f}% of inputs missing")
         lines += [f"  {reason}" for reason in row.reasons.split("; ")]
-    return lines
+    return lines + [f"Warning: {warning}" for warning in scored.warning.dropna().unique()]

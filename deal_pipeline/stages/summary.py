@@ -26,11 +26,10 @@ def _of_table(build: Build, name: str) -> list[str]:
     extras = "".join(
         f"; {facts[count]:,} {count.replace('_', ' ')}" for count in ("bad_cells", "conflicts") if facts[count]
     )
-    return (
-        [f"{name}: {counts}{extras}", *(f"  {each['file']}: {note}" for each in files for note in each["notes"])]
-        if files
-        else []
-    )
+    notes = [f"  {each['file']}: {note}" for each in files for note in each["notes"]]
+    if years := ", ".join(map(str, facts["missing_years"])):
+        notes.append(f"  next to no rows fall in {years}, so outcomes that rest on those years count as unknown")
+    return [f"{name}: {counts}{extras}", *notes] if files else []
 
 
 def _of_study(plan: Plan) -> list[str]:

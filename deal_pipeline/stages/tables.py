@@ -3,12 +3,15 @@
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.coverage import covered_span, missing_years, month_end
+from deal_pipeline.ingest.deals import one_sided_layout
 from deal_pipeline.ingest.expectations import run_suite
 from deal_pipeline.ingest.reader import empty_rows, read_file
 from deal_pipeline.ingest.validation import validate
@@ -32,10 +35,6 @@ def _when_quiet(folder: Path) -> list[tuple[str, int, int]]:
     return seen
 
 
-def _month_end(day: pd.Timestamp) -> pd.Timestamp:
-    return day + pd.offsets.MonthEnd(0)
-
-
 @once
 def raw(build: Build, name: str) -> Entry:
     folder, asset, table = build.home / "raw" / name, f"raw_{name}", build.settings.table(name)
@@ -46,6 +45,14 @@ def raw(build: Build, name: str) -> Entry:
         if listing(folder) != files:
             raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
         rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
+        summaries = {summary.file: summary for _, summary in read}
+        if name == "deals" and (
+            file := one_sided_layout(rows, {file: each.layout for file, each in summaries.items()})
+        ):
+            summaries[file].fault = (
+                f"{file}: its deals all have one outcome, so beside another vendor's file a model would learn "
+                "the outcome from the vendor. Export both outcomes, or remove the file"
+            )
         dates = row_dates(rows, table)[rows.reason.isna()]
         latest = [dates.max(), *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE)]
         return build.store.write(
@@ -53,10 +60,11 @@ def raw(build: Build, name: str) -> Entry:
             WHOLE,
             key,
             {"rows": rows},
-            files=[asdict(summary) for _, summary in read],
+            files=list(map(asdict, summaries.values())),
             rows=len(rows),
             years=sorted(map(int, dates.dt.year.unique())),
-            settled_on=max((_month_end(day).date() for day in latest if pd.notna(day)), default=None),
+            last_date=str(dates.max().date()) if len(dates) else "",
+            settled_on=max((month_end(day).date() for day in latest if pd.notna(day)), default=None),
         )
 
     hashes = [(file, file_digest(folder / file)) for file, *_ in files]
@@ -68,12 +76,15 @@ def settled_on(build: Build, name: str) -> str:
     return max(raw(build, name).facts["settled_on"] or "", str(build.settings.of_table(name).complete_through or ""))
 
 
-def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> list[pd.Timestamp] | None:
-    events = (rows.announced_on if table.name == "deals" else row_dates(rows, table)).dropna()
-    if events.empty:
-        return None
-    through = build.settings.of_table(table.name).complete_through
-    return [pd.Timestamp(events.min().year, 1, 1), min(build.as_of, pd.Timestamp(through or _month_end(events.max())))]
+def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> dict[str, Any]:
+    events = (rows.announced_on if table.name == "deals" else row_dates(rows, table))[rows.reason.isna()]
+    events, through = (
+        events[events.dt.year >= build.settings.first_year],
+        build.settings.of_table(table.name).complete_through,
+    )
+    span = covered_span(events, through and pd.Timestamp(through), build.as_of)
+    is_judged = span and not through and table.name in ("deals", "campaigns")
+    return {"coverage": span, "missing_years": missing_years(events, *span) if span and is_judged else []}
 
 
 @once
@@ -92,7 +103,6 @@ def valid(build: Build, name: str) -> Entry:
         for part, frame in (("rejects", result.rejected), ("conflicts", result.conflicts)):
             frame.insert(0, "table_name", pd.Series(name, frame.index, dtype="str"))
             files |= store.save_frame(asset, WHOLE, part, frame) if summaries else {}
-        ends = {"deals": "resolved_on", "prices": "traded_on"}
         facts = {
             "read": sum(summary["rows_read"] for summary in summaries),
             "kept": len(result.kept),
@@ -101,8 +111,8 @@ def valid(build: Build, name: str) -> Entry:
             "bad_cells": sum(sum(summary["bad_cells"].values()) for summary in summaries),
             "conflicts": len(result.conflicts),
             "expectations": suite,
-            "coverage": _coverage(result.kept, table, build),
-            "last_fact": result.kept[ends[name]].max() if name in ends else pd.NaT,
+            **_coverage(rows, table, build),
+            "last_end": result.kept.resolved_on.max() if name == "deals" else None,
             "years": rows_by_year(years),
         }
         return store.commit(asset, WHOLE, key, files, facts)

@@ -12,7 +12,7 @@ from deal_pipeline.evaluation.arbitrage import quotes, spreads
 from deal_pipeline.evaluation.outlook import Pace, check_outlooks
 from deal_pipeline.evaluation.reasons import LOWERS, RAISES
 from deal_pipeline.stages.build import once
-from deal_pipeline.stages.findings import forecast_folds, publish, screen, study_stage
+from deal_pipeline.stages.findings import forecast_folds, is_backdated, publish, screen, study_stage
 from deal_pipeline.stages.fitting import SCORES
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts
 from deal_pipeline.stages.forecasting import blend_inputs, earlier_risks
@@ -23,6 +23,7 @@ from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
 SHEET = "deal_sheet"
 # A move of the log-odds since the first forecast that is worth a reason of its own.
 NOTABLE_SHIFT = 0.4
+PRICES_MAY_LEAD = pd.Timedelta(days=35)
 CLOSE_DATES = {"expected_close_on": "median", "close_from": "early", "close_by": "late"}
 
 
@@ -77,6 +78,20 @@ def _why_blank(plan: Plan, sheet: pd.DataFrame, has_pace: bool) -> pd.Series:
     return sheet.deal_id.map(left_out).astype("str").fillna(notes.mask(notes == ""))
 
 
+def _disputed_offers(plan: Plan) -> list[str]:
+    conflicts = plan.build.store.read("valid_deals", WHOLE, "conflicts")
+    return list(conflicts.key[conflicts.column.isin(["offer_price_usd", "cash_per_share_usd", "exchange_ratio"])])
+
+
+def _quoted(plan: Plan, pending: pd.DataFrame) -> pd.DataFrame:
+    """Prices may be a little newer than the deals. Much newer, and a deal may have ended unbeknown to us."""
+    priced_on = min(max(plan.data_end, plan.market.prices.traded_on.max()), plan.data_end + PRICES_MAY_LEAD)
+    on = pd.Series(priced_on, pending.index, dtype="datetime64[us]")
+    quoted = quotes(pending, on, plan.market, plan.build.settings.arbitrage)
+    is_disputed = pending.deal_id.isin(_disputed_offers(plan))
+    return quoted.assign(note=quoted.note.mask(is_disputed, "the files disagree on the offer"), priced_on=on)
+
+
 @once
 def deal_sheet(plan: Plan) -> Entry:
     def make() -> tuple[Parts, dict[str, Any]]:
@@ -91,9 +106,7 @@ def deal_sheet(plan: Plan) -> Entry:
         sheet = pending[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]].join(
             outlooks, on="deal_id"
         )
-        quoted = quotes(
-            pending, pd.Series(today, pending.index, dtype="datetime64[us]"), market, build.settings.arbitrage
-        )
+        quoted = _quoted(plan, pending)
         parts = [
             sheet[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]],
             (today - sheet.announced_on).dt.days.rename("days_pending"),
@@ -113,7 +126,9 @@ def deal_sheet(plan: Plan) -> Entry:
         return {ROWS: rows, "check": check_outlooks(pd.concat([pd.DataFrame(), *checked]))}, {"rows": len(rows)}
 
     HAZARDS.current_folds(plan)
-    return study_stage(plan, SHEET, make, plan.build.settings.arbitrage.model_dump())
+    return study_stage(
+        plan, SHEET, make, plan.build.settings.arbitrage.model_dump(), _disputed_offers(plan), is_backdated(plan)
+    )
 
 
 @once

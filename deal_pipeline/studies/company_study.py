@@ -44,7 +44,7 @@ def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, bu
     features = company_features(rows, events, market)
     return Candidates.of(
         features,
-        {reason: features[busy] > 0},
+        {reason: features[busy] > 0, "the snapshot date has not come": events.as_of > market.as_of},
         id=rows.ticker,
         name=rows.name.fillna(rows.ticker),
         as_of=events.as_of,

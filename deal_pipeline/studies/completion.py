@@ -20,7 +20,7 @@ def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings
     as_of = deals.announced_on + pd.Timedelta(days=settings.decision_lag_days)
     stake_after = deals.stake_after_pct.fillna(deals.stake_before_pct.fillna(0) + deals.stake_sought_pct)
     keeps_control = (deals.stake_before_pct > 50) | (stake_after <= 50) | deals.form.isin(NOT_FOR_CONTROL)
-    outcome = deals.status.map({"failed": 1.0, "completed": 0.0})
+    outcome = deals.status.map({"failed": 1.0, "completed": 0.0}).astype(float)
     left_out = {
         "ended on the day of announcement": deals.resolved_on <= deals.announced_on,
         "ended within the decision lag": deals.outcome_known_on <= as_of,

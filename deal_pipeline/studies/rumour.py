@@ -16,13 +16,22 @@ from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RI
 CATALOGUE = TARGET_FEATURES | themed("Rumour", rumour_source="Source of the rumour")
 
 
+def _keeps_only_survivors(market: Market) -> bool:
+    """An export of announced deals may date their rumours, and lack every rumour that came to nothing."""
+    old = market.deals[market.deals.rumoured_on + YEAR <= market.as_of]
+    return len(old) >= 50 and bool(old.announced_on.isna().mean() < 0.05)
+
+
 def candidates(deals: pd.DataFrame, market: Market, settings: StudySettings) -> Candidates:
     deals = deals[deals.rumoured_on.notna()]
     as_of = deals.rumoured_on
     own = deals[["rumour_source", *STUDY.users_features(market.schemas["deals"], settings)]]
     return Candidates.of(
         pd.concat([target_features(deals, as_of, 0, market), own], axis=1),
-        {"announced on the day of the first rumour": deals.announced_on <= as_of},
+        {
+            "the files keep only rumours that became deals": pd.Series(_keeps_only_survivors(market), deals.index),
+            "announced on the day of the first rumour": deals.announced_on <= as_of,
+        },
         id=deals.deal_id,
         name=deals.target_name,
         as_of=as_of,

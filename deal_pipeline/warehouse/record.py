@@ -22,6 +22,7 @@ DTYPES = {
     "as_of": "datetime64[us]",
     "probability": "float64",
     "was_open": "bool",
+    "is_backdated": "bool",
     "is_simulated": "bool",
     "data_hash": "str",
     "model_version": "str",
@@ -58,7 +59,10 @@ def _last_published(rows: pd.DataFrame, record: pd.DataFrame) -> pd.Series:
 
 def publish(home: Path, study: str, forecasts: pd.DataFrame) -> int:
     """Appends the forecasts that are new or changed, and counts them."""
-    before = _last_published(forecasts, read_record(home, study))
+    record = read_record(home, study)
+    # An open forecast that only a backdated run has given is still to be published for real.
+    is_live = forecasts.was_open & ~forecasts.is_backdated
+    before = _last_published(forecasts, record).mask(is_live, _last_published(forecasts, record[~record.is_backdated]))
     fresh = forecasts[~((forecasts.probability - before).abs() <= SAME_WITHIN)]
     if len(fresh):
         batch = 1 + max((int(path.name.split("-")[0]) for path in record_files(home)), default=0)

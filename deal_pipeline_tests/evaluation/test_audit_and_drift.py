@@ -20,6 +20,7 @@ LEAKS = {
     "a word added to a few": pd.Series(
         np.where((OUTCOME == 1) & (CHANCE < 0.05), "bid - withdrawn", "bid"), dtype="str"
     ),
+    "set only without the event": ((OUTCOME == 0) & (CHANCE < 0.5)).astype(float),
     "filled in for old years": NOISE + 1.5 * OUTCOME * (YEAR < 2014),
 }
 HONEST = {

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from deal_pipeline.evaluation.arbitrage import quotes, spreads
-from deal_pipeline.evaluation.backtest import backtest, performance
+from deal_pipeline.evaluation.backtest import backtest, daily_returns, performance
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline_tests.features.markets import closes, deal, market_of
@@ -136,4 +136,9 @@ def test_costs_are_paid_both_ways_and_a_reverse_split_is_no_gain():
 
 def test_sharpe_and_drawdown():
     result = performance(pd.Series([0.02, -0.01] * 126))
-    assert (result["sharpe"], result["max_drawdown_pct"]) == pytest.approx((np.sqrt(252) / 3, 1))
+    assert (result["sharpe"], result["max_drawdown_pct"]) == pytest.approx((np.sqrt(261) / 3, 1))
+
+
+def test_idle_days_count_and_earn_nothing():
+    held = pd.DataFrame({"deal": [0, 0, 1, 1], "day": [4, 5, 18, 19], "value": [10, 11, 10, 11]})
+    assert daily_returns(held, pd.Series([1, 1]), 0).tolist() == pytest.approx([0, 0.1, *[0] * 9, 0.1])

@@ -17,6 +17,7 @@ def market_of(through="2022-12-31", **rows):
         **tables,
         snapshots=with_percentiles(ratios, peer_percentiles(ratios, ratios)),
         coverage=coverage,
+        missing_years={},
         schemas=TABLES,
         as_of=end,
     )

@@ -76,3 +76,43 @@ def test_every_row_is_kept_rejected_or_merged(tmp_path_factory, files):
     assert len(merged.kept) + len(merged.rejected) + len(merged.merged) == sum(map(len, files))
     assert merged.kept.deal_id.is_unique
     assert not pd.concat([merged.rejected, merged.merged]).duplicated(["file", "row_number"]).any()
+
+
+def test_overlapping_records_fill_each_other_s_gaps(tmp_path):
+    bare = saved(tmp_path, HEADER + "1,Alpha,completed,2020-01-31,,,USD\n", "a.csv")
+    full = saved(tmp_path, HEADER + "1,Alpha,completed,2020-01-31,2020-05-01,120,USD\n", "b.csv")
+    deal = read(bare, full)[0].kept.iloc[0]
+    assert (deal.value_musd, deal.outcome_known_on) == (120, pd.Timestamp("2020-05-01"))
+    halves = [saved(tmp_path, f"year,ticker,{name}\n2020,A,5\n", f"{name}.csv") for name in ("roe_pct", "eps")]
+    assert read(*halves, table="companies")[0].kept[["roe_pct", "eps"]].to_numpy().tolist() == [[5, 5]]
+
+
+def test_one_deal_stays_one_from_rumour_to_end(tmp_path):
+    header = "target_name,bidder_name,status,rumoured_on,announced_on\n"
+    records = [
+        "Acme,,rumoured,2020-01-31,",
+        "Acme,B,pending,2020-01-31,2020-03-31",
+        "ACME (OLD),B,completed,,2020-03-31",
+    ]
+    kept = read(*(saved(tmp_path, header + row, f"{number}.csv") for number, row in enumerate(records)))[0].kept
+    assert kept[["status", "rumoured_on"]].to_numpy().tolist() == [["completed", pd.Timestamp("2020-01-31")]]
+
+
+def test_two_files_that_number_from_one_keep_both_deals(tmp_path):
+    files = [
+        saved(tmp_path, f"{HEADER}1,{name},pending,2020-01-31,,,\n".replace("01-31", day), f"{name}.csv")
+        for name, day in (("A", "01-31"), ("B", "02-15"))
+    ]
+    assert read(*files)[0].kept.deal_id.tolist() == ["1", "1 (B.csv)"]
+
+
+def test_a_recent_deal_with_no_end_date_is_not_pending_again(tmp_path):
+    recent = (pd.Timestamp.today() - pd.Timedelta(days=100)).date()
+    assert read(saved(tmp_path, f"{HEADER}1,A,failed,{recent},,,\n"))[0].kept.status.tolist() == ["failed"]
+
+
+def test_a_campaign_is_one_however_it_is_spelt_and_without_end_dates_lasts_a_year(tmp_path):
+    merged, summary = read(
+        saved(tmp_path, "ticker,name,started_on\nA,Acme Inc,2019-01-31\nA,ACME INC.,2019-01-31\n"), table="campaigns"
+    )
+    assert merged.kept.ended_on.tolist() == [pd.Timestamp("2020-01-31")] and "365 days" in summary.notes[0]

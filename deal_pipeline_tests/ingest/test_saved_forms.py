@@ -166,3 +166,14 @@ def test_a_stray_cell_in_a_workbook_s_far_corner_is_refused(tmp_path):
         pd.read_csv(io.StringIO(CLEAN)).to_excel(book, index=False)
         book.sheets["Sheet1"].write(1_000_000, 16_000, "oops")
     assert "the limit is" in read(tmp_path / "deals.xlsx")[1].fault
+
+
+@pytest.mark.parametrize(("style", "stored"), [("0%", [0.25, 1.2]), ("0.0%", [0.25, 1.2]), ('0"%"', [25, 120])])
+def test_a_workbook_s_per_cent_cells_are_read_as_shown(style, stored, tmp_path):
+    rows = pd.DataFrame(
+        {"target_name": ["A", "B"], "status": "pending", "announced_on": "2020-01-31", "premium_pct": stored}
+    )
+    with pd.ExcelWriter(tmp_path / "deals.xlsx", engine="xlsxwriter") as book:
+        rows.to_excel(book, index=False, startcol=2, startrow=1)
+        book.sheets["Sheet1"].set_column("F:F", None, book.book.add_format({"num_format": style}))
+    assert sorted(read(tmp_path / "deals.xlsx")[0].kept.premium_pct) == [25, 120]

@@ -60,6 +60,7 @@ def test_a_sampler_balances_repeats_itself_and_keeps_flags_whole(name):
     [
         ({"name": "lightgmb"}, "Choose from"),
         ({"name": "logit", "tress": 1}, "no parameter 'tress'"),
+        ({"name": "logit", "c": 0}, "above 0"),
         ({"name": "network", "loss": "hinge"}, "focal"),
     ],
 )

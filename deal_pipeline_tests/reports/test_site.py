@@ -75,5 +75,5 @@ def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     assert sheet.change.dropna().to_dict() == pytest.approx((sheet.failure_probability - first).dropna().to_dict())
     ended = len(set(first.index) - set(sheet.index))
     visit(page, home, "record")
-    expect(page.locator("#summary tr", has_text="deal_sheet").locator("td").nth(2)).to_have_text(str(ended))
+    expect(page.locator("#summary tr", has_text="deal_sheet (backdated)").locator("td").nth(2)).to_have_text(str(ended))
     assert ended > 5

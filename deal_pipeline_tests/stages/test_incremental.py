@@ -53,8 +53,7 @@ def test_the_order_of_a_file_s_rows_changes_nothing(tmp_path):
 
 def test_other_code_or_libraries_reuse_nothing(tmp_path, monkeypatch):
     everything = rebuilt(home_of(tmp_path, deals=made_up_deals()))
-    for module in ("build", "forecasting"):
-        monkeypatch.setattr(f"deal_pipeline.stages.{module}.code_version", lambda: "another")
+    monkeypatch.setattr("deal_pipeline.stages.build.code_version", lambda: "another")
     assert rebuilt(tmp_path) == everything
 
 

@@ -12,6 +12,7 @@ def forecasts(**chances):
         "as_of": pd.Timestamp("2020-01-01"),
         "was_open": True,
         "is_simulated": False,
+        "is_backdated": False,
         "data_hash": "d",
         "model_version": "m",
     }

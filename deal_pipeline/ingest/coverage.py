@@ -1,0 +1,31 @@
+"""The period for which a table holds every event. Outside it, no event does not mean that none happened."""
+
+import pandas as pd
+
+# A year with under a tenth of the events that the year before would lead one to expect has lost its file.
+THIN_SHARE, MIN_EXPECTED = 0.1, 20
+
+
+def month_end(day: pd.Timestamp) -> pd.Timestamp:
+    return day + pd.offsets.MonthEnd(0)
+
+
+def covered_span(events: pd.Series, through: pd.Timestamp | None, as_of: pd.Timestamp) -> list[pd.Timestamp] | None:
+    """From the first year to the month of the last event. Events that the as-of date hides still show that much."""
+    events = events[events <= pd.Timestamp.today()]
+    if not (events <= as_of).any():
+        return None
+    return [pd.Timestamp(events.min().year, 1, 1), min(as_of, through or month_end(events.max()))]
+
+
+def missing_years(events: pd.Series, first: pd.Timestamp, last: pd.Timestamp) -> list[int]:
+    """Each year is judged by those before it alone, so that later rows cannot change the verdict."""
+    counts, usual, missing = events[events <= last].dt.year.value_counts(), 0, []
+    for year in range(first.year, last.year + 1):
+        count, is_whole = counts.get(year, 0), pd.Timestamp(year, 12, 31) <= last
+        expected = usual * (1 if is_whole else last.day_of_year / 365)
+        if (is_whole and not count) or (expected >= MIN_EXPECTED and count < THIN_SHARE * expected):
+            missing.append(year)
+        else:
+            usual = count
+    return missing
