@@ -13,6 +13,8 @@ from deal_pipeline.learning.frames import Array, Kinds, Scaler, matrix
 
 COPYING = ("random-under", "random-over")
 SYNTHESISING = ("rose", "smote", "borderline-smote", "adasyn")
+# Neighbours are sought within interleaved blocks of at most this many rows, so time grows in step with rows.
+BLOCK_ROWS = 20_000
 METHODS = (*COPYING, *SYNTHESISING, "class-weights")
 
 
@@ -61,9 +63,13 @@ class Sampler(BaseEstimator):  # type: ignore[misc]
             raise PipelineError(f"the {self.method} sampler cannot work with gaps: give the recipe an imputer")
         scaler = Scaler(values)
         scaled = scaler.scale(values)
-        made = self._synthesise(scaled, y, min(self.k, len(rare) - 1))
-        nearest = rare[pairwise_distances_argmin(made, scaled[rare])]
-        self.sources_ = np.concatenate([self.sources_, nearest])
+        by_class, count = np.argsort(y, kind="stable"), min(len(y) // BLOCK_ROWS, len(rare) // 100) + 1
+        parts, sources = [], [self.sources_]
+        for block in (np.sort(by_class[first::count]) for first in range(count)):
+            own = np.intersect1d(block, rare)
+            parts.append(self._synthesise(scaled[block], y[block], min(self.k, len(own) - 1)))
+            sources.append(own[pairwise_distances_argmin(parts[-1], scaled[own])])
+        made, self.sources_ = np.concatenate(parts), np.concatenate(sources)
         # Flags and categories come whole from the nearest real row: halfway between two is neither.
         smooth = np.flatnonzero(~np.isin(numeric, kinds.flags))
         values = values[self.sources_]

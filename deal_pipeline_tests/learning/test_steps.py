@@ -80,6 +80,12 @@ def test_a_selector_finds_the_signal(name):
     assert set(selected) <= {"signal", "echo", "scaled"}
 
 
+def test_many_rows_are_resampled_in_blocks_to_the_same_effect():
+    X, y = sample(45_000)
+    made, labels = Sampler("smote").fit_resample(X, y)
+    assert labels.mean() == 0.5 and made.signal[len(y) :].mean() == pytest.approx(X.signal[y == 1].mean(), abs=0.03)
+
+
 @pytest.mark.parametrize("method", ["smote", "borderline-smote", "adasyn"])
 @pytest.mark.parametrize(("positives", "words"), [(1, "skipped"), (4, "SMOTE|neighbours")])
 def test_with_few_positives_a_sampler_adapts_and_says_so(method, positives, words):
