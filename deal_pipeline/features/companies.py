@@ -46,7 +46,8 @@ COMPANY_FEATURES: Catalogue = {
 def snapshot_links(snapshots: pd.DataFrame, others: pd.DataFrame, market: Market) -> pd.DataFrame:
     """Links from snapshot rows to `parties` rows, through any share class. Each names one company a year."""
     groups = share_class_groups(snapshots)
-    classes = market.companies[NAMING].assign(group=share_class_groups(market.companies))
+    classes = market.companies.loc[market.companies.year.isin(snapshots.year), NAMING]
+    classes = classes.assign(group=share_class_groups(classes))
     classes = classes.merge(pd.DataFrame({"group": groups, "row": snapshots.index}))
     names = pd.concat([snapshots[NAMING].assign(row=snapshots.index), classes])
     names = names.drop_duplicates(["row", "ticker"]).set_index("row")
@@ -120,7 +121,7 @@ def company_features(rows: pd.DataFrame, events: CompanyEvents, market: Market) 
 
 def latest_snapshot(deals: pd.DataFrame, role: str, before: pd.Series, market: Market) -> pd.DataFrame:
     """The snapshot of each deal's target or bidder, or a row of gaps."""
-    snapshots = market.snapshots
+    snapshots = market.snapshots[market.snapshots.year.between(before.dt.year.min() - 2, before.dt.year.max())]
     links = snapshot_links(snapshots, parties(deals, role, before), market)
     age = (before[links.right].set_axis(links.index) - year_end(links.year)).dt.days
     latest = links[age.between(1, SNAPSHOT_HOLDS_DAYS)].sort_values("year").drop_duplicates("right", keep="last")

@@ -118,7 +118,7 @@ def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
 
 def share_class_groups(companies: pd.DataFrame) -> pd.Series:
     """Equal for the share classes of one company in one year."""
-    name = companies.name.str.casefold().str.replace(r"[\s,-]+\(?(class|cl) [a-c]\)?$|\W", "", regex=True)
+    name = companies.name.str.lower().str.replace(r"[\s,-]+\(?(class|cl) [a-c]\)?$|[\s.,&'()/-]", "", regex=True)
     return companies.year.astype("str") + " " + name.fillna("ticker " + companies.ticker)
 
 

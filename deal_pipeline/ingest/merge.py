@@ -90,7 +90,7 @@ def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataF
 def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table) -> pd.DataFrame:
     winners = winners.set_axis(repeated.index)
     found = [pd.DataFrame(columns=CONFLICT_COLUMNS)]
-    for column in table.columns:
+    for column in table.columns if len(repeated) else ():
         value, kept = repeated[column.name], winners[column.name]
         differs = (value.notna() & kept.notna() & (value != kept)).astype(bool)
         if column.kind is Kind.NUMBER:

@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import PCA
 
 from deal_pipeline.learning.frames import Array, Encoder, Kinds, Levels, pooled_sequence
 from deal_pipeline.learning.imputers import MIN_FILLED_SHARE
@@ -21,6 +20,8 @@ def _count(size: float, shares: Array) -> int:
 
 class _Pca:
     def __init__(self, frame: pd.DataFrame, size: float) -> None:
+        from sklearn.decomposition import PCA
+
         self.encoder = Encoder(frame)
         self.pca = PCA(svd_solver="covariance_eigh").fit(self.encoder.encode(frame).astype(float))
         self.shares: Array = self.pca.explained_variance_ratio_

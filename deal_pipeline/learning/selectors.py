@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_selection import chi2
 from sklearn.metrics import mutual_info_score
 from sklearn.preprocessing import minmax_scale
 
@@ -14,6 +13,8 @@ from deal_pipeline.learning.trees import LightGbm
 
 
 def chi_square(X: pd.DataFrame, y: Array) -> pd.Series:
+    from sklearn.feature_selection import chi2
+
     encoder = Encoder(X)
     statistics = np.nan_to_num(chi2(minmax_scale(encoder.encode(X)).clip(0), y)[0])
     return encoder.by_owner(statistics[None]).iloc[0]

@@ -51,7 +51,7 @@ class CompetingRisks:
 
     @staticmethod
     def _risk(X: pd.DataFrame) -> Array:
-        return np.nan_to_num(X[["risk"]].to_numpy(float))
+        return np.asarray(X[["risk"]].fillna(0), float)
 
     @staticmethod
     def _design(encoded: Array, intervals: Array, switched: Array) -> Array:

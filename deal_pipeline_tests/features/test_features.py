@@ -38,6 +38,10 @@ def test_share_classes_are_one_company_and_a_fund_is_none():
     assert list(rows.index) == ["AB"]
 
 
+def test_names_in_other_scripts_are_different_companies():
+    assert len(snapshots(company("1", 2020, name="佛山塑料"), company("2", 2020, name="东方材料"))) == 2
+
+
 def test_a_small_industry_is_ranked_in_its_whole_sector_and_within_its_year():
     big = [company(f"B{n}", 2020, sector="S", industry="Big", roe_pct=n) for n in range(10)]
     small = [
