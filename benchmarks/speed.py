@@ -43,8 +43,8 @@ class Cost:
     def row(self, work: str, **more: str) -> dict:
         return {
             "work": work,
-            "wall s": f"{self.wall:.3g}",
-            "CPU s": f"{self.cpu:.3g}",
+            "wall s": f"{self.wall:.{2 if self.wall < 10 else 0}f}",
+            "CPU s": f"{self.cpu:.{2 if self.cpu < 10 else 0}f}",
             "peak GB": f"{self.gigabytes:.2f}",
             **more,
         }

@@ -22,7 +22,10 @@ def design(trials: int, has_sentiment: bool) -> Design:
             )
             for imputer, sampler, model in grid
         },
-        notes=("A recipe is named imputer / sampler / model. All use the paper's variables.",),
+        notes=(
+            "A recipe is named imputer / sampler / model. All use the paper's variables.",
+            "Unlike in the paper, new rows take only values that real rows have.",
+        ),
     )
 
 

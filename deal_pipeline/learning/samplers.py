@@ -20,10 +20,14 @@ METHODS = (*COPYING, *SYNTHESISING, "class-weights")
 
 class Sampler(BaseEstimator):  # type: ignore[misc]
     """After resampling, `sources_` gives each row's real (or nearest real) row, `weights_` its weight,
-    and `note_` what was changed for want of rare rows."""
+    and `note_` what was changed for want of rare rows.
 
-    def __init__(self, method: str = "smote", k: int = 5, seed: int = 0) -> None:
-        self.method, self.k, self.seed = method, k, seed
+    With `real_values`, new rows keep their order in each column and take the values of their nearest real rows.
+    Otherwise trees learn to spot values that no real row has, and little else.
+    """
+
+    def __init__(self, method: str = "smote", k: int = 5, real_values: bool = True, seed: int = 0) -> None:
+        self.method, self.k, self.real_values, self.seed = method, k, real_values, seed
 
     def fit_resample(self, X: pd.DataFrame, y: Array) -> tuple[pd.DataFrame, Array]:
         self.note_, self.sources_ = "", np.arange(len(y))
@@ -73,7 +77,10 @@ class Sampler(BaseEstimator):  # type: ignore[misc]
         # Flags and categories come whole from the nearest real row: halfway between two is neither.
         smooth = np.flatnonzero(~np.isin(numeric, kinds.flags))
         values = values[self.sources_]
-        values[len(y) :, smooth] = scaler.unscale(made)[:, smooth]
+        made = scaler.unscale(made)[:, smooth]
+        if self.real_values:
+            np.put_along_axis(made, made.argsort(axis=0), np.sort(values[len(y) :, smooth], axis=0), axis=0)
+        values[len(y) :, smooth] = made
         categories = X[kinds.categories].iloc[self.sources_].reset_index(drop=True)
         return pd.concat([pd.DataFrame(values, columns=numeric), categories], axis=1)[X.columns]
 

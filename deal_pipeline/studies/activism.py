@@ -28,7 +28,7 @@ STUDY = Study(
         "paper": recipe(
             features="paper",
             imputer={"name": "knn", "by_category": True},
-            sampler="borderline-smote",
+            sampler={"name": "borderline-smote", "real_values": False},
             model="logit",
             blend=False,
         ),

@@ -57,7 +57,13 @@ STUDY = Study(
     users_columns_known=(Known.RUMOUR, Known.ANNOUNCEMENT),
     recipes={
         "logit": PLAIN_LOGIT,
-        "paper": recipe(imputer="knn", reducer="pca+mca", sampler="smote", model="network", blend=False),
+        "paper": recipe(
+            imputer="knn",
+            reducer="pca+mca",
+            sampler={"name": "smote", "real_values": False},
+            model="network",
+            blend=False,
+        ),
         "ridge-logit": recipe(
             model=RIDGE_LOGIT | {"c": 0.01, "curved": ["log_value", "log_offer_price"]}, half_life_years=5
         ),

@@ -80,6 +80,14 @@ def test_a_selector_finds_the_signal(name):
     assert set(selected) <= {"signal", "echo", "scaled"}
 
 
+@pytest.mark.parametrize("real_values", [True, False])
+def test_new_rows_take_real_values_unless_told_otherwise(real_values):
+    X, y = sample()
+    made = Sampler("rose", real_values=real_values).fit_resample(X, y)[0][len(y) :]
+    assert made.signal.isin(X.signal[y == 1].astype("float32")).all() == real_values
+    assert not made.duplicated().any()
+
+
 def test_many_rows_are_resampled_in_blocks_to_the_same_effect():
     X, y = sample(45_000)
     made, labels = Sampler("smote").fit_resample(X, y)
