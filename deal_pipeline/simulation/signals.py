@@ -17,13 +17,13 @@ def _daily(deals: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.DataFram
 
 
 def sentiment(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
-    """A deal's mood sets the level, and its swing the drift of the last weeks before the announcement."""
+    """A deal's mood sets the level, and its swing the drift of the last weeks before the first news."""
     deals = deals[~deals.is_rival]
     news = deals.announced_on.fillna(deals.first_news)
-    columns = deals[["target_ticker", "mood", "swing"]].assign(news=news)
+    columns = deals[["target_ticker", "mood", "swing", "first_news"]]
     days = _daily(columns, deals.first_news - pd.Timedelta(days=90), news + pd.Timedelta(days=31))
     days = days[random.random(len(days)) < NEWS_DAY_SHARE]
-    lateness = (((days.day - days.news).dt.days + 35) / 20).clip(0, 1)
+    lateness = (((days.day - days.first_news).dt.days + 35) / 20).clip(0, 1)
     score = np.tanh(0.25 * days.mood + 0.35 * days.swing * lateness + 0.25 * random.normal(size=len(days)))
     return pd.DataFrame({"ticker": days.target_ticker, "scored_on": days.day, "score": score.round(3)})
 
