@@ -10,10 +10,10 @@ from deal_pipeline.learning.frames import Array
 
 # No honest single column of these studies comes near this ROC AUC.
 IMPLAUSIBLE_AUC = 0.9
-# Nor does a gap in one multiply the odds this many times, either way.
-IMPLAUSIBLE_GAP_ODDS = 4.0
+# Nor does a gap in one divide or multiply the odds by this much. Banks lack many ratios, and activists spare them.
+GAP_ODDS = (1 / 8, 4)
 # Nobody has checked when a user's own column was filled in, so its gaps get less benefit of the doubt.
-USERS_GAP_ODDS = 2.5
+USERS_GAP_ODDS, USERS_GAP_SURE = (1 / 2.5, 2.5), 3.5
 # Nor does one value make an event all but certain, or cut its rate to this share of the usual.
 CERTAIN_SHARE, RULED_OUT_SHARE = 0.95, 0.02
 # A column filled in afterwards has had time to be filled for old rows only.
@@ -63,13 +63,14 @@ def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]
 
 
 def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_users: bool) -> str | None:
-    bins, gap_odds = _bins(column), USERS_GAP_ODDS if is_users else IMPLAUSIBLE_GAP_ODDS
+    bins = _bins(column)
+    (low, high), sure = (USERS_GAP_ODDS, USERS_GAP_SURE) if is_users else (GAP_ODDS, SURE)
     auc, error = _held_out_auc(bins, truth)
     if auc >= IMPLAUSIBLE_AUC and auc - 0.5 > SURE * error:
         return f"alone it predicts the outcome with a ROC AUC of {auc:.2f}"
     for rows, where in ((slice(None), ""), (is_old, " in old years")):
         odds, surprise = _gap_odds(bins[rows] == 0, truth[rows], period[rows])
-        if max(odds, 1 / odds) >= gap_odds and surprise > SURE:
+        if not low < odds < high and surprise > sure:
             return f"a gap in it multiplies the odds of the event by {odds:.2g}{where}"
     sizes, hits = np.bincount(bins), np.bincount(bins, truth)
     is_certain = (hits >= CERTAIN_SHARE * sizes) & (hits * -np.log10(truth.mean()) > 8)

@@ -67,5 +67,5 @@ def test_vendor_files_run_through_completion_with_no_leak(file, tmp_path):
     shutil.copyfile(REAL_DATA / "vendor-files" / file, tmp_path / "raw/deals" / file)
     build_all(home_of(tmp_path))
     rows = sql(tmp_path, "FROM forecasts WHERE outcome IS NOT NULL")
-    assert 0.5 < roc_auc_score(rows.outcome, rows.probability) < 0.85
+    assert len(rows) > 1500 and roc_auc_score(rows.outcome, rows.probability) < 0.7
     assert sql(tmp_path, "FROM withheld").empty
