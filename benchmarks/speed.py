@@ -190,7 +190,7 @@ def scale(home: Path) -> None:
         costs[size] = timed(PROGRAM, "run", WORK / "scale")
     print_table(
         [
-            cost.row(f"run on the simulated size {size}", ratio=f"{cost.wall / costs['papers'].wall:.1f}x")
+            cost.row(f"run on the simulated size {size}", ratio=f"{cost.cpu / costs['papers'].cpu:.1f}x")
             for size, cost in costs.items()
         ]
     )
