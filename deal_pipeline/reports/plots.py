@@ -3,6 +3,7 @@
 import base64
 import io
 import threading
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
@@ -107,7 +108,9 @@ def shap_beeswarm(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame
     # shap jitters its points with NumPy's global generator.
     np.random.seed(0)
     explanation = _explanation(contributions, features, labels)
-    shap.plots.beeswarm(explanation, max_display=SHOWN_FEATURES, ax=axes, show=False, plot_size=None, s=6)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        # It warns as it finds no colour for a category, and then rightly draws it grey.
+        shap.plots.beeswarm(explanation, max_display=SHOWN_FEATURES, ax=axes, show=False, plot_size=None, s=6)
     axes.set_xlabel("Push, in log-odds")
     _smaller_text(axes)
 
