@@ -36,6 +36,8 @@ def plain_value(name: str, feature: Feature, value: Any) -> str | None:
         return "yes" if value else "no"
     if name.startswith("years_since_") and value == LOOK_BACK_YEARS:
         return f"none in {LOOK_BACK_YEARS} years"
+    if name == "log_largest_deal" and value == 0:
+        return "none"
     if feature.theme == ERA:
         return f"{value:.0f}"
     value = 10.0**value if "log10" in feature.label and name.startswith("log_") else value
