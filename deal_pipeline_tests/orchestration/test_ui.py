@@ -44,10 +44,10 @@ def test_materialise_a_year_backfill_a_range_and_change_a_recipe(ui):
         page.goto(url + where)
         page.get_by_role("button", name="Materialize").first.click()
         dialog = page.get_by_role("dialog")
-        expect(dialog.get_by_text("2016", exact=True)).to_be_visible()
-        page.wait_for_load_state("networkidle")
-        dialog.get_by_role("textbox").first.fill(years)
-        page.keyboard.press("Enter")
+        # The box is cleared when the years arrive, which is when it starts to suggest them.
+        box = dialog.get_by_placeholder("ex: 2016")
+        box.fill(years)
+        box.press("Enter")
         expect(dialog.get_by_text(count)).to_be_visible()
 
     def years_forecast():
@@ -67,9 +67,12 @@ def test_materialise_a_year_backfill_a_range_and_change_a_recipe(ui):
     expect(menu := page.get_by_role("button", name="Materialize").first).to_be_enabled()
     menu.locator("xpath=following::button[1]").click()
     page.get_by_text("Open launchpad").click()
+    # Until the years arrive, the box is a stand-in with no sort button, and what is typed into it is lost.
+    expect(page.get_by_role("img", name="sort_by_alpha")).to_be_visible()
     page.get_by_placeholder("Partition", exact=True).fill("2020")
-    page.get_by_text("2020", exact=True).last.click()
-    page.wait_for_load_state("networkidle")
+    page.get_by_role("menuitem", name="2020").click()
+    # The year's tag comes with its config, which would overwrite ours.
+    expect(page.get_by_role("dialog").get_by_text("partition: 2020")).to_be_visible()
     recipe = {"study": "completion", "name": "mine", "model": "lightgbm", "parameters": {"trees": 10}}
     config = {"resources": {"home": {"config": {"path": str(home), "recipes": [recipe]}}}}
     page.locator(".CodeMirror").last.evaluate("(box, text) => box.CodeMirror.setValue(text)", json.dumps(config))
