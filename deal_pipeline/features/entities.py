@@ -3,35 +3,15 @@
 Each link rests on its two rows alone, so a later row can never change an earlier link.
 """
 
-import re
-import unicodedata
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 import pandas as pd
+
+from deal_pipeline.schema.names import name_key
 
 METHODS = ("identifier", "ticker", "name")
 # With no name to check it against, a ticker is trusted only this near in time, as tickers are reused.
 TICKER_HOLDS = pd.Timedelta(days=3 * 365)
-
-_ASIDES = re.compile(r"\(.*?\)|/\s*[a-z ]*$|\s-\s.*|\b(?:class|cl) [a-c]$")
-_LEGAL_FORMS = re.compile(
-    r"\b(?:the|inc|incorporated|corp|corporation|co|cos|company|companies|ltd|limited|llc|lp|llp|plc|sa|nv|ag|se"
-    r"|holdings?|group|and)\b"
-)
-_NOBODY = re.compile(
-    r"(?:undisclosed|unnamed|unknown|mboteam|mbiteam).*|(?:private)?investors?|management|shareholders|creditors"
-    r"|consortium|employees|bondholders|jointventure|"
-)
-
-
-@lru_cache(maxsize=500_000)
-def name_key(name: str) -> str | None:
-    """A name without case, accents, punctuation, legal form or notes such as (OLD). None for a placeholder."""
-    text = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
-    text = _ASIDES.sub(" ", text.replace(".", ""))
-    key = re.sub(r"[\W_]", "", _LEGAL_FORMS.sub(" ", text))
-    return None if _NOBODY.fullmatch(key) else key
 
 
 def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> pd.DataFrame:

@@ -34,6 +34,7 @@ class UserFeature(Section):
 class TableSettings(FileMapping):
     files: dict[str, FileMapping] = {}
     features: dict[str, UserFeature] = {}
+    complete_from: date | None = None
     complete_through: date | None = None
     outcome_known_after_days: int = Field(default=730, gt=0)
 
