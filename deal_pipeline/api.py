@@ -1,4 +1,4 @@
-"""For notebooks: score new rows with a home's models, and query its tables."""
+"""For notebooks: score new rows with a home's models, and query its tables. Each loads only what it needs."""
 
 import tempfile
 from datetime import date
@@ -8,9 +8,7 @@ import pandas as pd
 
 from deal_pipeline.settings import load_settings
 from deal_pipeline.stages.build import Build
-from deal_pipeline.stages.scoring import score_file
 from deal_pipeline.warehouse.files import existing_home
-from deal_pipeline.warehouse.views import opened_for
 
 
 def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None = None) -> pd.DataFrame:
@@ -18,6 +16,8 @@ def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None =
 
     `rows` is a file of deals or companies in any layout that the home can read, or a frame with such headers.
     """
+    from deal_pipeline.stages.scoring import score_file
+
     home = existing_home(Path(home))
     build = Build(home, load_settings(home), date.today())
     if not isinstance(rows, pd.DataFrame):
@@ -29,5 +29,7 @@ def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None =
 
 def sql(home: str | Path, text: str) -> pd.DataFrame:
     """The result of a DuckDB query on the home's views."""
+    from deal_pipeline.warehouse.views import opened_for
+
     with opened_for(existing_home(Path(home)), text) as connection:
         return connection.execute(text).df()

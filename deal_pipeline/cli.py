@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the others start fast."""
 
+import gc
 import io
 import re
 import shlex
@@ -196,6 +197,8 @@ def ui(home: Path, port: int) -> None:
 
 
 def main() -> None:
+    # Imports make objects that all live to the end, and the default threshold has them searched again and again.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

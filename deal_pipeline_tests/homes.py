@@ -16,7 +16,7 @@ from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import load_settings
 from deal_pipeline.simulation.files import write_market
 from deal_pipeline.simulation.market import Size
-from deal_pipeline.stages import findings, reporting
+from deal_pipeline.stages import findings, publishing, reporting
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.forecasting import EXPLANATIONS, FORECASTS
 from deal_pipeline.stages.plan import plan_of
@@ -93,7 +93,7 @@ def build_all(home, as_of=TODAY):
     for plan in (plan_of(build, name) for name in STUDIES):
         if not plan.skipped():
             EXPLANATIONS.ensure(plan, plan.years)
-            findings.published(plan)
+            publishing.published(plan)
             reporting.study_report(plan)
     reporting.site(build)
     return build

@@ -5,7 +5,7 @@ import pandas as pd
 
 from deal_pipeline.features.entities import parties
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.signals import PRICE_HOLDS_DAYS, Closes
+from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, Closes, listed_targets
 from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
 from deal_pipeline.ingest.money import dollars_per_unit
 from deal_pipeline.settings import Arbitrage
@@ -13,10 +13,9 @@ from deal_pipeline.settings import Arbitrage
 LOOKS_BACK_DAYS = 3_650
 
 
-def _series(deals: pd.DataFrame, role: str, on: pd.Series, prices: DailySeries) -> Array:
+def _series(named: pd.DataFrame, on: pd.Series, prices: DailySeries) -> Array:
     """The party's prices: those that were live at the announcement, or else any up to the day."""
-    named = parties(deals, role, deals.announced_on)
-    at_start = prices.find(named, deals.announced_on, PRICE_HOLDS_DAYS)
+    at_start = prices.find(named, named.on, PRICE_HOLDS_DAYS)
     return np.where(at_start >= 0, at_start, prices.find(named, on + pd.Timedelta(days=1), LOOKS_BACK_DAYS))
 
 
@@ -35,21 +34,22 @@ def _rate_moves(series: Array, on: pd.Series, since: list[pd.Series], market: Ma
 def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitrage) -> pd.DataFrame:
     """Each deal's price, offer and break price on a day, with a `note` where they give no spread."""
     closes, days = market.closes, day_numbers(on)
-    target = _series(deals, "target", on, closes)
+    targets, bidders = listed_targets(deals, deals.announced_on, market), parties(deals, "bidder", deals.announced_on)
+    target = _series(targets, on, closes)
     price, age = closes.latest(target, days, LOOKS_BACK_DAYS)
-    bidder, bidder_age = closes.latest(_series(deals, "bidder", on, closes), days, LOOKS_BACK_DAYS)
+    bidder, bidder_age = closes.latest(_series(bidders, on, closes), days, LOOKS_BACK_DAYS)
     first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
     since_offer, since_news = _rate_moves(target, on, [deals.announced_on, first_news - pd.Timedelta(days=1)], market)
     in_shares = deals.exchange_ratio.notna()
     cash = deals.cash_per_share_usd.fillna(0).mask(deals.cash_per_share_usd.isna() & (deals.has_cash == 1))
     offer = (deals.offer_price_usd * since_offer).mask(in_shares, deals.exchange_ratio * bidder + cash * since_offer)
-    unaffected = Closes(parties(deals, "target", first_news), first_news, closes).before(first_news) * since_news
+    unaffected = Closes(targets, first_news, closes).before(first_news) * since_news
     floor = deals.deal_id.map(settings.break_prices).astype(float).fillna(unaffected)
     unconverted = DailySeries(
         market.prices[market.prices.close_usd.isna()].assign(close_usd=0.0), "traded_on", "close_usd"
     )
     faults = {
-        "the price is in an unknown currency": np.isnan(price) & (_series(deals, "target", on, unconverted) >= 0),
+        "the price is in an unknown currency": np.isnan(price) & (_series(targets, on, unconverted) >= 0),
         "no price for the target": np.isnan(price),
         "the price is stale": (age > settings.stale_after_days) | (days - age < day_numbers(deals.announced_on)),
         "paid in shares, with no exchange ratio": (deals.has_stock == 1) & ~in_shares,
@@ -79,7 +79,7 @@ def spreads(quoted: pd.DataFrame, failure: pd.Series, days_to_close: pd.Series) 
     return pd.DataFrame(
         {
             "spread_pct": spread,
-            "annualised_spread_pct": spread * 365 / days_to_close.clip(lower=1),
+            "annualised_spread_pct": spread * 365 / days_to_close.where(days_to_close > 0),
             "implied_completion": implied,
             "completion_probability": 1 - failure,
             "gap": 1 - failure - implied,

@@ -7,9 +7,8 @@ import pandas as pd
 
 from deal_pipeline.evaluation.arbitrage import quotes, spreads
 from deal_pipeline.evaluation.metrics import DRAWS, measure, resamples, with_intervals
-from deal_pipeline.features.entities import parties
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.signals import PRICE_HOLDS_DAYS
+from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
 from deal_pipeline.features.timelines import Array, day_numbers
 from deal_pipeline.settings import Arbitrage
 
@@ -30,10 +29,15 @@ class Backtest:
 
 
 def _holdings(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """One row a deal and day held. A failed deal is sold at the first close after its end, so it takes the fall."""
-    series = market.closes.find(parties(deals, "target", deals.as_of), deals.as_of, PRICE_HOLDS_DAYS)
+    """One row a deal and day held.
+
+    A failed deal is sold at the first close after its end, so it takes the fall. A completed one is sold at the last
+    close before its end, as the merged company may have the ticker from that day.
+    """
+    series = market.closes.find(listed_targets(deals, deals.announced_on, market), deals.as_of, PRICE_HOLDS_DAYS)
     start = day_numbers(deals.as_of)
     end = day_numbers(deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of))
+    end -= (deals.status == "completed").to_numpy()
     held = market.closes.between(series, start, end, one_more=(deals.status == "failed").to_numpy())
     in_time = held.groupby("row").day.transform("first") - start[held.row] <= PRICE_HOLDS_DAYS
     held = held[in_time].assign(deal=deals.index[held.row[in_time]])
@@ -47,10 +51,11 @@ def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.
     by_deal = held.groupby("deal")
     value = stakes[held.deal].to_numpy() * held.value / by_deal.value.transform("first")
     before = value.groupby(held.deal).shift()
-    trades = 1 * before.isna() + (held.day == by_deal.day.transform("last"))
-    profit = (value - before).fillna(0) - cost_bps / 10_000 * trades * value
-    invested = before.fillna(value).groupby(held.day).sum()
-    returns = profit.groupby(held.day).sum() / invested.where(invested > 0)
+    bought, sold = value.where(before.isna(), 0), value.where(held.day == by_deal.day.transform("last"), 0)
+    flows = pd.DataFrame({"bought": bought, "sold": sold, "gain": value - before}).groupby(held.day).sum()
+    # A position with no close on a day is still part of the book.
+    invested = (flows.bought + flows.gain - flows.sold).cumsum().shift(fill_value=0) + flows.bought
+    returns = (flows.gain - cost_bps / 10_000 * (flows.bought + flows.sold)) / invested.where(invested > 1e-9)
     returns.index = pd.to_datetime(returns.index, unit="D")
     return returns.reindex(returns.index.union(pd.bdate_range(returns.index[0], returns.index[-1]))).fillna(0)
 
@@ -93,9 +98,7 @@ def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
 def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
     """`deals` have their forecast's `as_of`, `probability`, `band` and `outcome`. None if none has prices."""
     deals = deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
-    # Where a file lacks either outcome's end dates, nobody knows when to sell, so both outcomes are left out.
-    is_undated = deals.outcome_known_on > deals[["announced_on", "resolved_on"]].max(axis=1)
-    held = _holdings(deals[~is_undated], market) if not is_undated.all() else deals[:0]
+    held = _holdings(deals, market) if len(deals) else deals
     if held.empty:
         return None
     trades = held.groupby("deal").agg(
@@ -129,6 +132,7 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
     counts = {
         "split": held.deal[held.was_split].nunique(),
         "lacked_prices": len(deals) - len(trades),
+        "undated": int((bought.resolved_on.isna() & (bought.status != "pending")).sum()),
         "prices_end_early": int(trades.prices_end_early.sum()),
     }
     summary = pd.DataFrame(

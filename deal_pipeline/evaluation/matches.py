@@ -7,7 +7,8 @@ from deal_pipeline.features.companies import latest_snapshot, snapshot_links
 from deal_pipeline.features.entities import parties
 from deal_pipeline.features.history import bids
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.signals import PRICE_HOLDS_DAYS, SENTIMENT_DAYS
+from deal_pipeline.features.prices import PRICE_HOLDS_DAYS
+from deal_pipeline.features.sentiment import SENTIMENT_DAYS
 
 DTYPES = {"link": "str", "year": "int64", "outcome": "float64", "rows": "int64", "rate": "float64"}
 

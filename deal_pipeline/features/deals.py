@@ -19,8 +19,9 @@ from deal_pipeline.features.history import (
     other_deals,
 )
 from deal_pipeline.features.market import Market
+from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP, Closes, listed_targets, per_cent_over
 from deal_pipeline.features.ratios import over
-from deal_pipeline.features.signals import OFFER_PRICING, RUN_UP, SENTIMENT, Closes, per_cent_over, sentiment_window
+from deal_pipeline.features.sentiment import SENTIMENT, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
 
@@ -108,11 +109,12 @@ def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFram
     )
 
 
-def target_features(deals: pd.DataFrame, first_news: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
+def target_features(
+    deals: pd.DataFrame, first_news: pd.Series, lag_days: int, closes: Closes, market: Market
+) -> pd.DataFrame:
     as_of = first_news + pd.Timedelta(days=lag_days)
     targets, industry = parties(deals, "target", as_of), line_of_business(deals)
     campaigns = link(targets, parties(market.campaigns, on=market.campaigns.started_on))
-    closes = Closes(targets, first_news, market.closes)
     parts = [
         pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
         _industry_activity(industry, as_of, market.deals),
@@ -132,7 +134,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     by_bidder = other_deals(deals, "bidder", as_of, market.deals)
     repeats = by_bidder.merge(other_deals(deals, "target", as_of, market.deals), on=["left", "right"])
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
-    closes = Closes(parties(deals, "target", announced), announced, market.closes)
+    closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
     terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
     extras = {
         "deal_year": announced.dt.year,
@@ -147,7 +149,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     }
     parts = [
         terms,
-        target_features(deals, announced, lag_days, market),
+        target_features(deals, announced, lag_days, closes, market),
         bidder_record(by_bidder, as_of, market),
         accounts.add_prefix("bidder_"),
         pd.DataFrame(extras),

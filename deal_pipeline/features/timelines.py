@@ -35,6 +35,19 @@ def count_before(
     return pd.Series(counts, asked_on.index, dtype=float).where(asked_groups.notna())
 
 
+def _series_of(spellings: pd.DataFrame) -> pd.DataFrame:
+    """Each spelling's `series`, and how that was named from day `since` until day `until`.
+
+    One file may give a ticker's name or identifier and another not. A spelling joins its ticker's series unless it
+    disagrees with an earlier one, and names it only from its own first day, so later rows change no earlier match.
+    """
+    rows, naming = spellings.sort_values("since", kind="stable"), ["identifier", "name"]
+    agrees = (rows[naming].isna() | (rows[naming] == rows.groupby("ticker")[naming].transform("first"))).all(axis=1)
+    series = pd.factorize(rows.ticker.where(agrees).fillna("#" + rows.index.to_series().astype("str")))[0]
+    so_far = rows.groupby(series)
+    return rows.assign(series=series, until=so_far.since.shift(-1), **so_far[naming].ffill()).sort_index()
+
+
 class DailySeries:
     """A daily value for each company: closes, or sentiment."""
 
@@ -42,11 +55,9 @@ class DailySeries:
         rows = rows[rows[value].notna()] if rows[value].hasnans else rows
         spellings = rows.groupby(list(COMPANY_KEY), dropna=False).ngroup().to_numpy()
         named = parties(rows.iloc[np.unique(spellings, return_index=True)[1]].reset_index(drop=True))
-        # One file may give a ticker's name or identifier and another not. Where none disagree, it is one series.
-        agreed = named.groupby("ticker")[["identifier", "name"]].transform("nunique").le(1).all(axis=1)
-        series = pd.factorize(named.ticker.where(agreed).fillna("#" + named.index.to_series().astype("str")))[0]
-        self._companies = named.groupby(series).first()
-        keys = _keys(series[spellings], day_numbers(rows[date]))
+        days = day_numbers(rows[date])
+        self._names = _series_of(named.assign(since=pd.Series(days).groupby(spellings).min()))
+        keys = _keys(self._names.series.to_numpy()[spellings], days)
         order = np.argsort(keys, kind="stable")
         order = order[np.diff(keys[order], append=2**60) > 0]
         # A key before every group spares each look-up a bounds check.
@@ -55,14 +66,12 @@ class DailySeries:
 
     def find(self, companies: pd.DataFrame, on: pd.Series, within_days: int) -> Array:
         """For each `parties` row, the series that had a value in the days before its date, or -1."""
-        links = link(companies, self._companies)
-        live = ~np.isnan(self.latest(links.right.to_numpy(), day_numbers(on[links.left]) - 1, within_days)[0])
-        series: Array = (
-            surest(links[live], ["left"], "right")
-            .set_index("left")
-            .right.reindex(companies.index, fill_value=-1)
-            .to_numpy()
-        )
+        links = link(companies, self._names)
+        names, eve = self._names.loc[links.right].set_axis(links.index), day_numbers(on[links.left]) - 1
+        is_live = ~np.isnan(self.latest(names.series.to_numpy(), eve, within_days)[0])
+        links = links.assign(series=names.series)[is_live & (names.since <= eve) & ~(names.until <= eve)]
+        found = surest(links, ["left"], "series").set_index("left").series
+        series: Array = found.reindex(companies.index, fill_value=-1).to_numpy()
         return series
 
     def latest(self, series: Array, days: Array, within_days: int) -> tuple[Array, Array]:

@@ -1,21 +1,34 @@
 """The period for which a table holds every event. Outside it, no event does not mean that none happened."""
 
+from datetime import date
+
 import pandas as pd
 
 # A year with under a tenth of the events that the year before would lead one to expect has lost its file.
 THIN_SHARE, MIN_EXPECTED = 0.1, 20
+TOO_UNLIKELY = 0.001
 
 
 def month_end(day: pd.Timestamp) -> pd.Timestamp:
     return day + pd.offsets.MonthEnd(0)
 
 
-def covered_span(events: pd.Series, through: pd.Timestamp | None, as_of: pd.Timestamp) -> list[pd.Timestamp] | None:
-    """From the first year to the month of the last event. Events that the as-of date hides still show that much."""
+def _start(events: pd.Series) -> pd.Timestamp:
+    """1 January, or the first event's month where chance cannot explain so long a wait for it."""
+    first = events.min()
+    busy_days = events[events.dt.year == first.year].nunique()
+    is_late = (1 - (first.day_of_year - 1) / 366) ** busy_days < TOO_UNLIKELY
+    return pd.Timestamp(first.year, first.month if is_late else 1, 1)
+
+
+def covered_span(
+    events: pd.Series, start: date | None, through: date | None, as_of: pd.Timestamp
+) -> list[pd.Timestamp] | None:
+    """Unless stated, it runs to the month of the last event. Events that the as-of date hides still show that much."""
     events = events[events <= pd.Timestamp.today()]
     if not (events <= as_of).any():
         return None
-    return [pd.Timestamp(events.min().year, 1, 1), min(as_of, through or month_end(events.max()))]
+    return [pd.Timestamp(start or _start(events)), min(as_of, pd.Timestamp(through or month_end(events.max())))]
 
 
 def missing_years(events: pd.Series, first: pd.Timestamp, last: pd.Timestamp) -> list[int]:

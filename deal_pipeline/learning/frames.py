@@ -4,7 +4,7 @@ A column is a category if it is not numeric, a flag if it holds only 0 and 1, an
 its name is like `signal@-3`. Any other is a number.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,10 @@ MISSING = "(missing)"
 MAX_LEVELS = 60
 
 
+def sequence_of(names: Iterable[str]) -> list[str]:
+    return [name for name in names if SEQUENCE_MARK in name]
+
+
 @dataclass(frozen=True)
 class Kinds:
     numbers: list[str]
@@ -27,7 +31,7 @@ class Kinds:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Kinds":
-        sequence = [name for name in frame if SEQUENCE_MARK in name]
+        sequence = sequence_of(frame)
         numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "fiub" and name not in sequence]
         values = matrix(frame, numeric)
         is_flag = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)

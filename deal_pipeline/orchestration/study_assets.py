@@ -13,7 +13,7 @@ from deal_pipeline.orchestration.checks import study_checks
 from deal_pipeline.orchestration.declare import Asset, Facts
 from deal_pipeline.orchestration.table_assets import facts_by_year
 from deal_pipeline.reports.site import PAGES
-from deal_pipeline.stages import findings, fitting, forecasting, reporting, trading
+from deal_pipeline.stages import findings, fitting, forecasting, publishing, reporting, trading
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.comparing import RESULTS
 from deal_pipeline.stages.folds import FoldStage, all_folds
@@ -149,7 +149,7 @@ def study_assets(name: str) -> list[Asset]:
                 ["screen", "valid_prices"],
             ),
         ]
-        if name == "completion"
+        if STUDIES[name].has_deal_sheet
         else []
     )
     shown = ["metrics", "drift", "screen", *(["deal_sheet", "backtest"] if trades else [])]
@@ -186,7 +186,7 @@ def study_assets(name: str) -> list[Asset]:
         whole(
             "published",
             "Appends new and changed forecasts to the record.",
-            lambda plan, years: {"rows": findings.published(plan)},
+            lambda plan, years: {"rows": publishing.published(plan)},
             ["forecasts"],
         ),
         *trades,

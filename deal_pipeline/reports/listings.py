@@ -45,6 +45,8 @@ _IN_INDUSTRY = Shown("industry_rank", "Rank in industry", "count")
 COMPANY_SCREEN = [
     *(_RANK, Shown("name", "Company", "words"), Shown("id", "Ticker"), *_CHANCE, _HIT_RATE),
     *(Shown("change", "Change", "points", "Since the snapshot before"), _INDUSTRY, _IN_INDUSTRY, REASONS, MISSING),
+    Shown("campaign_on", "Campaign since", "date", "The first campaign after the snapshot"),
+    Shown("bid_on", "Bid since", "date", "The first bid after the snapshot"),
 ]
 RUMOUR_LIST = [
     *(_RANK, Shown("name", "Target", "words"), Shown("as_of", "First rumour", "date"), *_CHANCE, _HIT_RATE),
@@ -66,7 +68,7 @@ def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> 
     """The newest snapshot's companies, the open rumours, or all deals; likeliest or newest first."""
     if study.is_about_companies:
         return screen[screen.year == screen.year.max()].sort_values(["rank", "id"])
-    if study.learns_from_open_rows:
+    if study.has_deal_sheet:
         return screen[::-1]
     rows = screen[screen.announced_on.isna() & (screen.as_of + pd.DateOffset(years=1) > data_end)]
     ranks = {"rank": rows.probability, "industry_rank": rows.groupby("industry").probability}
@@ -76,5 +78,5 @@ def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> 
 
 
 def screen_listing(study: Study, rows: pd.DataFrame) -> Listing:
-    columns = COMPANY_SCREEN if study.is_about_companies else HISTORY if study.learns_from_open_rows else RUMOUR_LIST
+    columns = COMPANY_SCREEN if study.is_about_companies else HISTORY if study.has_deal_sheet else RUMOUR_LIST
     return Listing(rows, columns, detail_links(study.name, rows.year, rows.id), empty="Nothing to list.")

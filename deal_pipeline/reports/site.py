@@ -43,8 +43,8 @@ class Site:
         lists = {}
         for name, study in STUDIES.items():
             if name in self.reports:
-                if name == "completion":
-                    lists["deal_sheet"] = listings.deal_sheet(self.store.read("studies/completion/deal_sheet"))
+                if study.has_deal_sheet:
+                    lists["deal_sheet"] = listings.deal_sheet(self.store.read(f"studies/{name}/deal_sheet"))
                 rows = listings.current_rows(
                     study, self.store.read(f"studies/{name}/screen"), pd.Timestamp(self.reports[name]["data_end"])
                 )

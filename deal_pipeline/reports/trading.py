@@ -57,7 +57,7 @@ def deal_sheet_page(report: StudyReport) -> bytes:
 
 def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> bytes:
     if not has_trades:
-        why = "No forecast deal has both prices and end dates. Put targets' daily closes in raw/prices/."
+        why = "No forecast deal has prices. Put targets' daily closes in raw/prices/."
         return render("skipped", "backtest", report.is_simulated, why=why)
     summary, trades = report.read("backtest"), report.read("backtest", WHOLE, "trades")
     equity = report.read("backtest", WHOLE, "curves").set_index("day")

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Table
@@ -21,7 +21,7 @@ RESERVED_NAMES = (
 
 
 class Arbitrage(Section):
-    break_prices: dict[str, float] = {}
+    break_prices: dict[str, NonNegativeFloat] = {}
     cost_bps: float = Field(default=20, ge=0)
     stale_after_days: int = Field(default=7, gt=0)
 

@@ -1,7 +1,6 @@
-"""What is worked out from all of a study's up-to-date forecasts: metrics, drift, screens and the record."""
+"""What is worked out from all of a study's up-to-date forecasts: metrics, drift and screens."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -11,14 +10,13 @@ from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.evaluation.track_record import FORECAST, track_record
 from deal_pipeline.features.catalogue import ERA
-from deal_pipeline.stages import tables
+from deal_pipeline.features.companies import CompanyEvents
 from deal_pipeline.stages.build import once
 from deal_pipeline.stages.fitting import SCORES, stored_scores
 from deal_pipeline.stages.folds import Fold, Parts, trainable
 from deal_pipeline.stages.forecasting import EXPLANATIONS, FORECASTS
 from deal_pipeline.stages.plan import Plan, example_rows, examples, features_for
 from deal_pipeline.stages.recipes import LEVELS
-from deal_pipeline.warehouse import record
 from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
 
 
@@ -100,33 +98,21 @@ def drift(plan: Plan) -> Entry:
     return study_stage(plan, "drift", make, plan.all_columns)
 
 
-@once
-def published(plan: Plan) -> int:
-    """Appends to the record, and counts the rows added."""
-    return publish(plan, plan.name, forecast_rows(plan).assign(was_open=lambda rows: rows.outcome.isna()))
-
-
-def is_backdated(plan: Plan) -> bool:
-    """Whether the as-of date hides facts that the files already hold."""
-    as_of = str(plan.build.as_of.date())
-    return as_of < str(date.today()) and any(
-        as_of < tables.raw(plan.build, name).facts["last_date"] for name in plan.study.requires
-    )
-
-
-def publish(plan: Plan, study: str, forecasts: pd.DataFrame) -> int:
-    stamped = forecasts.assign(
-        is_simulated=plan.build.is_simulated, is_backdated=is_backdated(plan), data_hash=plan.data_hash
-    )
-    return record.publish(plan.build.home, study, stamped)
-
-
 def _explained(fold: Fold) -> pd.DataFrame:
     contributions, features = fold.read("explanations"), features_for(fold.plan, fold.test)
     reasons = top_reasons(contributions, features, fold.plan.catalogue)
     return pd.DataFrame(
         {"industry": features.industry, "missing_pct": missing_pct(contributions, features), "reasons": reasons}
     )
+
+
+def _events_since(plan: Plan) -> pd.DataFrame:
+    """Months after a snapshot, some of the companies on its list have had their bid or campaign."""
+    snapshots = plan.market.snapshots
+    newest = snapshots[snapshots.year == snapshots.year.max()]
+    events = CompanyEvents(newest, plan.market)
+    dates = {"campaign_on": events.next_on("campaigns"), "bid_on": events.next_on("deals")}
+    return pd.DataFrame({"year": newest.year, "id": newest.ticker, **dates})
 
 
 @once
@@ -137,7 +123,9 @@ def screen(plan: Plan) -> Entry:
         )
         explained = pd.concat([nothing, *map(_explained, forecast_folds(plan))], ignore_index=True)
         rows = ranked(forecast_rows(plan).join(explained))
-        if not plan.study.is_about_companies:
+        if plan.study.is_about_companies:
+            rows = rows.merge(_events_since(plan), how="left", on=["year", "id"])
+        else:
             deals = plan.market.deals
             about = (
                 deals[["bidder_name", "value_musd", "announced_on"]]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.workers import fan_out
 from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.stages.build import key_of, once
@@ -32,8 +33,9 @@ FIT_COLUMNS = {"key": "str", "steps": "str", "note": "str", "fitted": object, "t
 
 
 def _columns(fold: Fold, recipe: Recipe) -> list[str]:
-    wanted = set(fold.plan.columns(recipe))
-    return [name for name in fold.facts["columns"] if name in wanted or ("@" in name and reads_sequence(recipe))]
+    usable = fold.facts["columns"]
+    wanted = {*fold.plan.columns(recipe), *(sequence_of(usable) if reads_sequence(recipe) else ())}
+    return [name for name in usable if name in wanted]
 
 
 @once

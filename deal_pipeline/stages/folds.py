@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deal_pipeline.evaluation.audit import audit
+from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.survival import eventual_rate
 from deal_pipeline.learning.workers import side_by_side
 from deal_pipeline.stages.build import key_of, once
@@ -41,7 +43,7 @@ class Fold:
     def read(self, stage: str, part: str = ROWS, columns: list[str] | None = None) -> pd.DataFrame:
         return self.plan.build.store.read(self.plan.asset(stage), self.year, part, columns)
 
-    @property
+    @cached_property
     def training(self) -> pd.DataFrame:
         """With the rows that were still open on the cut-off."""
         return self.read("split", "train")
@@ -74,7 +76,7 @@ def known_by(rows: pd.DataFrame, cutoff: pd.Timestamp, keep_open: bool) -> pd.Da
 
 def _sides(fold: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
     plan, rows = fold.plan, example_rows(fold.plan)
-    rows, keep_open = rows[rows.year <= fold.year], plan.study.learns_from_open_rows
+    rows, keep_open = rows[rows.year <= fold.year], plan.study.has_deal_sheet
     if plan.split == WALK_FORWARD:
         return known_by(rows, plan.study.cutoff(fold.year), keep_open), rows[rows.year == fold.year]
     if isinstance(plan.split, date):
@@ -123,17 +125,12 @@ def split(fold: Fold) -> Entry:
         facts["reason"] = _too_thin(labelled, plan.study.event) if len(test) else "no row falls after the split"
         withheld: dict[str, str] = {}
         if not facts["reason"]:
-            features = features_for(
-                plan, labelled, [*plan.all_columns, *(name for name in feature_names(plan) if "@" in name)]
-            )
-            varying = [name for name, column in features.items() if _varies(column)]
-            audited = [
-                name
-                for name in varying
-                if name not in (*plan.settings.allow, *plan.settings.withhold) and "@" not in name
-            ]
-            withheld = _suspects(plan, features[audited], labelled)
-            facts["columns"] = [name for name in varying if name not in (*withheld, *plan.settings.withhold)]
+            days, unwanted = sequence_of(feature_names(plan)), plan.named_by(plan.settings.withhold)
+            features = features_for(plan, labelled, [*plan.all_columns, *days])
+            usable = [name for name, column in features.items() if name not in unwanted and _varies(column)]
+            trusted = {*plan.named_by(plan.settings.allow), *days}
+            withheld = _suspects(plan, features[[name for name in usable if name not in trusted]], labelled)
+            facts["columns"] = [name for name in usable if name not in withheld]
             facts["base_rate"] = eventual_rate(
                 training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training)
             )

@@ -73,18 +73,17 @@ def _scores(fold: Fold) -> pd.DataFrame:
     return stored_scores(fold)[fold.plan.blended]
 
 
+@once
+def _risks(fold: Fold) -> pd.Series:
+    scores, rate = _scores(fold), fold.facts["base_rate"]
+    even = at_base_rate(dict.fromkeys(scores, 1 / scores.shape[1]), scores, np.ones(len(scores)), rate)
+    return pd.Series(even.log_odds(scores) - logit(rate), scores.index)
+
+
 def earlier_risks(fold: Fold) -> pd.Series:
     """By year and id: earlier rows' out-of-sample log-odds, less those of their year's base rate."""
-    even = dict.fromkeys(fold.plan.blended, 1 / len(fold.plan.blended))
-    risks = [pd.Series(index=pd.MultiIndex.from_frame(fold.test[["year", "id"]][:0]), dtype=float)]
-    for each in _earlier(fold):
-        scores, rate = _scores(each), each.facts["base_rate"]
-        risks.append(
-            pd.Series(
-                at_base_rate(even, scores, np.ones(len(scores)), rate).log_odds(scores) - logit(rate), scores.index
-            )
-        )
-    return pd.concat(risks).rename("risk")
+    none = pd.Series(index=pd.MultiIndex.from_frame(fold.test[["year", "id"]][:0]), dtype=float)
+    return pd.concat([none, *map(_risks, _earlier(fold))]).rename("risk")
 
 
 def _fit_blend(fold: Fold, members: dict[str, Predictor]) -> Blend:

@@ -12,6 +12,7 @@ from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.experiments.experiment import Design
 from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.features.market import Market
+from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.registry import make_step
 from deal_pipeline.settings.studies import STEP_KINDS, Recipe, StudySettings
 from deal_pipeline.stages import tables
@@ -64,6 +65,13 @@ class Plan:
         return key_of([self.settings.model_dump(exclude=set(StudySettings.model_fields)), list(self.users_features)])
 
     @property
+    def inputs_hash(self) -> str:
+        """Of all that its forecasts rest on."""
+        recipes = {name: recipe.model_dump() for name, recipe in self.recipes.items()}
+        choices = [recipes, self.settings.allow, self.settings.withhold, self.split, self.build.settings.seed]
+        return key_of([self.data_hash, self.question_hash, choices])
+
+    @property
     def market(self) -> Market:
         return stored_market(self.build, self.study.reads)
 
@@ -80,6 +88,12 @@ class Plan:
     @property
     def all_columns(self) -> list[str]:
         return list(dict.fromkeys(name for recipe in self.recipes.values() for name in self.columns(recipe)))
+
+    def named_by(self, names: list[str]) -> set[str]:
+        """The features that settings name. A ratio's ranks go with it, and the daily scores with their mean."""
+        ranks = [name for name, feature in self.catalogue.items() if feature.ratio in names]
+        days = sequence_of(feature_names(self)) if "sentiment_mean" in names else []
+        return {*names, *ranks, *days}
 
     def absent_tables(self) -> list[str]:
         return [name for name in self.study.requires if not tables.raw(self.build, name).facts["files"]]
@@ -112,7 +126,8 @@ def plan_of(build: Build, name: str) -> Plan:
         raise PipelineError(
             f"pipeline.toml: {taken!r} is already a feature of {plan.study.name}. Give yours another name"
         )
-    for unknown in {*settings.allow, *settings.withhold} - set(plan.catalogue):
+    declared = build.settings.of_table(plan.study.requires[0]).features
+    for unknown in {*settings.allow, *settings.withhold} - {*plan.catalogue, *declared}:
         raise PipelineError(f"pipeline.toml: {plan.study.name} has no feature {unknown!r} to allow or withhold")
     return plan
 
@@ -130,7 +145,7 @@ def check_recipes(plan: Plan) -> None:
 
 def features_of(candidates: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
     """Only declared columns can reach a model."""
-    return candidates[[name for name in candidates if name in catalogue or "@" in name]]
+    return candidates[[*(name for name in candidates if name in catalogue), *sequence_of(candidates)]]
 
 
 @once

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.learning.classifier import BASE, BaseRate
-from deal_pipeline.learning.frames import SEQUENCE_MARK, Array
+from deal_pipeline.learning.frames import Array, sequence_of
 from deal_pipeline.learning.imputers import PERIOD
 from deal_pipeline.learning.registry import make_step
 from deal_pipeline.learning.shapley import sampled_shap
@@ -130,7 +130,7 @@ class Predictor:
         values = self.model.contributions(reduced) if set(reduced) <= set(imputed) else None
         if values is None:
             values = sampled_shap(self.log_odds, imputed, self.imputed(background))
-        if days := [name for name in values if SEQUENCE_MARK in name]:
+        if days := sequence_of(values):
             values = values.drop(columns=days).assign(
                 sentiment_mean=values[days].sum(axis=1) + values.get("sentiment_mean", 0)
             )

@@ -37,14 +37,14 @@ def _written(
 
 
 def _data_facts(plan: Plan) -> dict[str, str]:
-    return {"data_end": str(plan.data_end.date()), "data_hash": plan.data_hash}
+    return {"data_end": str(plan.data_end.date()), "inputs_hash": plan.inputs_hash}
 
 
 @once
 def study_report(plan: Plan) -> Entry:
     build, forecast_years = plan.build, [fold.year for fold in findings.forecast_folds(plan)]
     sources = [findings.screen(plan), findings.metrics(plan), findings.drift(plan)]
-    if is_traded := plan.name == "completion":
+    if plan.study.has_deal_sheet:
         sources += [trading.deal_sheet(plan), trading.backtest(plan)]
     gaps = {
         fold.year: fold.facts["reason"] or "not built from the files as they now are; run this year to build it"
@@ -55,7 +55,7 @@ def study_report(plan: Plan) -> Entry:
     def render() -> dict[str, bytes]:
         report = StudyReport(build.store, plan.study, plan.catalogue, build.is_simulated, plan.data_end, gaps)
         files = report.files()
-        if is_traded:
+        if plan.study.has_deal_sheet:
             files["deal_sheet.html"] = deal_sheet_page(report)
             files["backtest.html"] = backtest_page(
                 report, bool(sources[-1].facts["trades"]), build.settings.arbitrage.cost_bps
@@ -110,7 +110,7 @@ def site(build: Build) -> Entry:
     reports, skipped, outdated = {}, {}, []
     for plan in (plan_of(build, name) for name in (*STUDIES, *EXPERIMENTS)):
         entry = build.store.entry(plan.asset("report"))
-        is_outdated = entry and entry.facts["data_hash"] != plan.data_hash
+        is_outdated = entry and entry.facts["inputs_hash"] != plan.inputs_hash
         if why := (plan.absent_tables() or is_outdated or (plan.name in STUDIES and not entry)) and plan.skipped():
             clear(plan)
         elif entry and _is_whole(plan):
@@ -131,5 +131,5 @@ def site(build: Build) -> Entry:
 
 def _is_whole(plan: Plan) -> bool:
     """Whether the stored tables of a study that this run may not have touched can still be read."""
-    stages = ["examples", "screen", "drift", *(["deal_sheet"] if plan.name == "completion" else [])]
+    stages = ["examples", "screen", "drift", *(["deal_sheet"] if plan.study.has_deal_sheet else [])]
     return plan.name in EXPERIMENTS or all(plan.build.store.entry(plan.asset(stage)) for stage in stages)

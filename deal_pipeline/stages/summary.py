@@ -9,6 +9,7 @@ from deal_pipeline.stages import findings, reporting, tables
 from deal_pipeline.stages.build import Build
 from deal_pipeline.stages.folds import all_folds
 from deal_pipeline.stages.plan import Plan
+from deal_pipeline.warehouse.files import data_files
 
 LEADERS = 5
 
@@ -42,11 +43,14 @@ def _of_study(plan: Plan) -> list[str]:
     span = f"{years[0]} to {years[-1]}, as of {facts['data_end']}"
     measured = f"; ROC AUC {facts['roc_auc']:.3f}" if "roc_auc" in facts else ""
     withheld = sorted({name for fold in all_folds(plan) for name in fold.facts["withheld"]})
+    declared = plan.build.settings.of_table(plan.study.requires[0]).features
+    too_late = [name for name in declared if name not in plan.users_features]
     findings.drift(plan)
     drift = plan.build.store.read(plan.asset("drift")).query("kind == 'swapped columns'")
     return [
         f"{plan.name}: {facts['rows']:,} forecasts for {span}{measured}{_label(plan.build)}",
         *([f"  withheld as leaks in some years: {', '.join(withheld)}"] if withheld else []),
+        *([f"  not used, as they become known after the forecast: {', '.join(too_late)}"] if too_late else []),
         *(f"  columns look swapped in {row.year}: {row.feature}" for row in drift.itertuples()),
     ]
 
@@ -55,9 +59,18 @@ def _label(build: Build) -> str:
     return " (simulated)" if build.is_simulated else ""
 
 
+def _of_strays(build: Build) -> list[str]:
+    raw = build.home / "raw"
+    read = {path for name in TABLES for path in data_files(raw / name)}
+    strays = ", ".join(path.relative_to(build.home).as_posix() for path in data_files(raw) if path not in read)
+    return [f"Not read, as only the folders {', '.join(TABLES)} are: {strays}"] if strays else []
+
+
 def of_run(build: Build, plans: list[Plan]) -> Summary:
-    lines = [line for name in TABLES for line in _of_table(build, name)] + [
-        line for plan in plans for line in _of_study(plan)
+    lines = [
+        *_of_strays(build),
+        *(line for name in TABLES for line in _of_table(build, name)),
+        *(line for plan in plans for line in _of_study(plan)),
     ]
     return Summary(lines, max(tables.settled_on(build, name) for name in TABLES))
 

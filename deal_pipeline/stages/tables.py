@@ -54,7 +54,8 @@ def raw(build: Build, name: str) -> Entry:
                 "the outcome from the vendor. Export both outcomes, or remove the file"
             )
         dates = row_dates(rows, table)[rows.reason.isna()]
-        latest = [dates.max(), *(rows[column.name].max() for column in table.columns if column.kind is Kind.DATE)]
+        latest = {column.name: rows[column.name].max() for column in table.columns if column.kind is Kind.DATE}
+        latest = pd.Series(latest | {"row": dates.max()}, dtype="datetime64[us]").dropna()
         return build.store.write(
             asset,
             WHOLE,
@@ -63,8 +64,9 @@ def raw(build: Build, name: str) -> Entry:
             files=list(map(asdict, summaries.values())),
             rows=len(rows),
             years=sorted(map(int, dates.dt.year.unique())),
-            last_date=str(dates.max().date()) if len(dates) else "",
-            settled_on=max((month_end(day).date() for day in latest if pd.notna(day)), default=None),
+            # An outcome's date may be our own assumption, and then it is no fact of the file.
+            last_date=max((str(day.date()) for name, day in latest.items() if name != "outcome_known_on"), default=""),
+            settled_on=max((month_end(day).date() for day in latest), default=None),
         )
 
     hashes = [(file, file_digest(folder / file)) for file, *_ in files]
@@ -78,12 +80,9 @@ def settled_on(build: Build, name: str) -> str:
 
 def _coverage(rows: pd.DataFrame, table: Table, build: Build) -> dict[str, Any]:
     events = (rows.announced_on if table.name == "deals" else row_dates(rows, table))[rows.reason.isna()]
-    events, through = (
-        events[events.dt.year >= build.settings.first_year],
-        build.settings.of_table(table.name).complete_through,
-    )
-    span = covered_span(events, through and pd.Timestamp(through), build.as_of)
-    is_judged = span and not through and table.name in ("deals", "campaigns")
+    events, stated = events[events.dt.year >= build.settings.first_year], build.settings.of_table(table.name)
+    span = covered_span(events, stated.complete_from, stated.complete_through, build.as_of)
+    is_judged = span and not stated.complete_through and table.name in ("deals", "campaigns")
     return {"coverage": span, "missing_years": missing_years(events, *span) if span and is_judged else []}
 
 

@@ -12,11 +12,12 @@ from deal_pipeline.evaluation.arbitrage import quotes, spreads
 from deal_pipeline.evaluation.outlook import Pace, check_outlooks
 from deal_pipeline.evaluation.reasons import LOWERS, RAISES
 from deal_pipeline.stages.build import once
-from deal_pipeline.stages.findings import forecast_folds, is_backdated, publish, screen, study_stage
+from deal_pipeline.stages.findings import forecast_folds, screen, study_stage
 from deal_pipeline.stages.fitting import SCORES
 from deal_pipeline.stages.folds import Fold, FoldStage, Parts
 from deal_pipeline.stages.forecasting import blend_inputs, earlier_risks
 from deal_pipeline.stages.plan import Plan, example_rows, features_for
+from deal_pipeline.stages.publishing import is_backdated, publish
 from deal_pipeline.warehouse import record
 from deal_pipeline.warehouse.store import ROWS, WHOLE, Entry
 
@@ -99,9 +100,10 @@ def deal_sheet(plan: Plan) -> Entry:
         pending = market.deals[market.deals.status == "pending"]
         outlooks = _outlooks(plan, pending, paces[max(paces)] if paces else None)
         forecast = outlooks.dropna(subset="probability").assign(
-            as_of=today, was_open=True, is_simulated=build.is_simulated
+            as_of=today, was_open=True, is_simulated=build.is_simulated, is_backdated=is_backdated(plan)
         )
-        publish(plan, SHEET, forecast)
+        # The newest year's version covers its hazards, and every earlier year's models.
+        publish(plan, SHEET, forecast.assign(model_version=_screened(plan).model_version.dropna().tail(1).max()))
         outlooks["change"] = record.change_since_last(build.home, SHEET, forecast)
         sheet = pending[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]].join(
             outlooks, on="deal_id"
@@ -113,7 +115,7 @@ def deal_sheet(plan: Plan) -> Entry:
             sheet.probability.rename("failure_probability"),
             sheet[["first_probability", "change", *CLOSE_DATES]],
             quoted.rename(columns={"note": "price_note"}),
-            spreads(quoted, sheet.probability, (sheet.expected_close_on - today).dt.days),
+            spreads(quoted, sheet.probability, (sheet.expected_close_on - quoted.priced_on).dt.days),
             sheet[["reasons", "missing_pct"]].assign(
                 note=_why_blank(plan, sheet, bool(paces)), year=sheet.year.astype("Int64"), as_of=today
             ),

@@ -72,5 +72,5 @@ STUDY = Study(
         "forest": recipe(model=FOREST, half_life_years=5),
     },
     base_rate_half_life_years=1,
-    learns_from_open_rows=True,
+    has_deal_sheet=True,
 )

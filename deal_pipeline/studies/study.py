@@ -72,8 +72,8 @@ class Study:
     users_columns_known: tuple[Known, ...]
     recipes: dict[str, Recipe]
     base_rate_half_life_years: float
-    # Whether outcomes come in at their own pace, so that a row which is still open says something.
-    learns_from_open_rows: bool = False
+    # Its rows are deals that end at their own pace: open ones are learned from, listed and traded.
+    has_deal_sheet: bool = False
 
     @property
     def is_about_companies(self) -> bool:

@@ -74,6 +74,7 @@ def publish(home: Path, study: str, forecasts: pd.DataFrame) -> int:
 
 
 def change_since_last(home: Path, study: str, forecasts: pd.DataFrame) -> pd.Series:
-    """How far each published forecast has moved from where it stood before the latest publication."""
+    """How far each published forecast has moved from where it stood before the latest publication of its kind."""
     record = read_record(home, study)
+    record = record[record.is_backdated == forecasts.is_backdated.any()]
     return forecasts.probability - _last_published(forecasts, record[record.batch < record.batch.max()])

@@ -100,14 +100,14 @@ def test_ranks_bands_hit_rates_and_changes():
     assert result.iloc[3][["band_hit_rate", "change"]].tolist() == pytest.approx([1, 0.35])
 
 
-def traded(cost_bps, last_of_good=11):
+def traded(cost_bps, last_of_good=11, **changes):
     days = ["2020-03-02", "2020-03-03", "2020-03-04", "2020-03-05", "2020-03-06", "2020-03-09"]
     prices = [
-        *closes("G", dict(zip(days, [8, 9.9, 10, last_of_good], strict=False))),
+        *closes("G", dict(zip(days, [8, 9.9, 10, last_of_good, 22], strict=False))),
         *closes("B", dict(zip(days, [16, 19, 20, 20, 15, 14], strict=True))),
     ]
     deals = [
-        deal(1, "G", days[1], "completed", days[3], target_ticker="G", offer_price_usd=11),
+        deal(1, "G", days[1], "completed", days[4], target_ticker="G", offer_price_usd=11),
         deal(2, "B", days[1], "failed", days[3], target_ticker="B", offer_price_usd=21),
         deal(3, "N", days[1], target_ticker="N"),
     ]
@@ -119,10 +119,10 @@ def traded(cost_bps, last_of_good=11):
         "band": ["low", "high", "low"],
         "outcome": [0, 1, np.nan],
     }
-    return backtest(market.deals.assign(**forecasts), market, Arbitrage(cost_bps=cost_bps))
+    return backtest(market.deals.assign(**forecasts, **changes), market, Arbitrage(cost_bps=cost_bps))
 
 
-def test_the_backtest_buys_after_the_announcement_and_takes_the_fall():
+def test_the_backtest_buys_after_the_announcement_takes_the_fall_and_leaves_the_successor():
     result = traded(0)
     assert result.trades.return_pct.tolist() == pytest.approx([10, -25])
     assert result.curves.iloc[-1, :3].tolist() == pytest.approx([1.05 * 0.75, 1.1, 1.1])
@@ -132,6 +132,17 @@ def test_the_backtest_buys_after_the_announcement_and_takes_the_fall():
 def test_costs_are_paid_both_ways_and_a_reverse_split_is_no_gain():
     assert traded(100).curves["Skip the riskiest"].iloc[-1] == pytest.approx(0.99 * (1.1 - 0.011))
     assert traded(0, last_of_good=50).trades.return_pct[0] == 0
+
+
+def test_a_failure_with_no_end_date_is_held_until_it_is_presumed_over():
+    ends = pd.to_datetime(["2020-03-06", None, None])
+    result = traded(0, resolved_on=ends, presumed_on=pd.Timestamp("2020-03-06"), outcome_known_on=pd.Timestamp("2022"))
+    assert result.trades.return_pct.tolist() == pytest.approx([10, -30]) and result.summary.undated[0] == 1
+
+
+def test_a_position_with_no_close_on_a_day_stays_in_the_book():
+    held = pd.DataFrame({"deal": [0, 0, 0, 1, 1], "day": [4, 5, 6, 4, 6], "value": [10, 11, 11, 10, 10]})
+    assert daily_returns(held, pd.Series([1, 1]), 0).tolist() == pytest.approx([0, 0.05, 0])
 
 
 def test_sharpe_and_drawdown():

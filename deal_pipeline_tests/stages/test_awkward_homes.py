@@ -8,7 +8,9 @@ import pytest
 
 from deal_pipeline import api
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.stages.plan import example_rows
+from deal_pipeline.stages import reporting, summary
+from deal_pipeline.stages.folds import all_folds
+from deal_pipeline.stages.plan import example_rows, plan_of
 from deal_pipeline_tests.homes import ONE_LOGIT, build_all, forecast, home_of, made_up_deals, plan_in
 
 DEALS = made_up_deals()
@@ -44,6 +46,57 @@ def test_a_year_with_no_events_gives_no_labels(tmp_path):
         2018,
         2019,
     ]
+
+
+def test_events_that_start_in_the_autumn_do_not_label_that_year(tmp_path):
+    campaigns = pd.DataFrame({"ticker": "T1", "started_on": pd.date_range("2017-10-01", "2019-12-31", freq="4D")})
+    assert labelled_years(home_of(tmp_path, companies=COMPANIES, campaigns=campaigns)) == [2017, 2018]
+    assert labelled_years(home_of(tmp_path, "campaigns.complete_from = 2017-01-01")) == [2016, 2017, 2018]
+
+
+def test_a_screen_shows_who_has_had_a_campaign_since_the_snapshot(tmp_path):
+    build_all(
+        home_of(
+            tmp_path,
+            companies=COMPANIES,
+            campaigns=campaigns_in(2017, 2018, 2019, 2020).assign(ended_on=lambda rows: rows.started_on),
+        )
+    )
+    since = pd.read_csv(tmp_path / "reports/activism.csv").set_index("id").campaign_on.dropna()
+    assert since.to_dict() == {f"T{n}": "2020-03-01" for n in range(30)}
+
+
+def test_a_replay_that_hides_only_outcomes_is_backdated_and_an_assumed_deal_is_not_open(tmp_path):
+    deals = DEALS.assign(status=DEALS.status.mask(DEALS.index == 300, "unknown"))
+    build_all(home_of(tmp_path, deals=deals), date(2021, 1, 2))
+    published = api.sql(tmp_path, "FROM published WHERE study = 'completion'").set_index("id")
+    assert published.is_backdated.all() and published.was_open.any() and not published.was_open["D300"]
+
+
+def test_a_study_built_with_other_settings_is_called_outdated(tmp_path):
+    build_all(home_of(tmp_path, deals=DEALS))
+    assert "Built from earlier" not in (tmp_path / "reports/index.html").read_text()
+    reporting.site(plan_in(home_of(tmp_path, f"seed = 1\n{ONE_LOGIT}")).build)
+    assert "Built from earlier files, settings or code: completion" in (tmp_path / "reports/index.html").read_text()
+
+
+def test_a_run_names_misplaced_files_and_columns_that_come_too_late(tmp_path):
+    late = '[deals.features]\ngo_shop = { kind = "flag", known = "announcement", known_after_days = 5 }'
+    build = build_all(home_of(tmp_path, ONE_LOGIT + late, deals=DEALS.assign(go_shop=1), activists=campaigns_in(2017)))
+    said = "\n".join(summary.of_run(build, [plan_of(build, "completion")]).lines)
+    assert "are: raw/activists/activists.csv" in said and "known after the forecast: go_shop" in said
+
+
+def test_withholding_a_ratio_withholds_its_ranks(tmp_path):
+    companies = COMPANIES.assign(market_cap_musd=COMPANIES.index % 11, board_size=COMPANIES.index % 7, sector="S", industry="I")
+    home_of(
+        tmp_path,
+        'studies.activism.withhold = ["market_cap_musd"]',
+        companies=companies,
+        campaigns=campaigns_in(2017, 2018),
+    )
+    columns = all_folds(plan_in(tmp_path, "activism"), [2017])[0].facts["columns"]
+    assert "board_size_in_year" in columns and not [name for name in columns if name.startswith("market_cap")]
 
 
 def test_an_as_of_date_does_not_shorten_what_the_events_cover(tmp_path):

@@ -68,6 +68,12 @@ def test_an_as_of_date_hides_later_facts(tmp_path):
     assert sql(home, "SELECT max(year) FROM scores").iloc[0, 0] == 2019
 
 
+def test_an_as_of_date_hides_who_will_bid_for_a_rumoured_target():
+    deal = {"bidder_name": "Buyer", "status": "pending", "rumoured_on": "2020-01-01", "announced_on": "2020-06-01"}
+    then = as_it_stood(typed("deals", [deal]), TABLES["deals"], pd.Timestamp("2020-03-01")).iloc[0]
+    assert then.status == "rumoured" and pd.isna(then.bidder_name)
+
+
 def test_a_fold_trains_only_on_outcomes_known_by_its_cut_off(tmp_path):
     deals = made_up_deals()
     for fold in all_folds(plan_in(home_of(tmp_path, deals=deals))):

@@ -97,6 +97,40 @@ def test_a_deal_takes_snapshots_and_prices_from_before_its_announcement():
     ].tolist() == pytest.approx([19, 2019, 2018, 30])
 
 
+PRICES = closes("T", {"2020-11-30": 8, "2020-12-30": 10})
+BOUGHT_BEFORE = deal(0, "T Inc", "2005-01-01", "completed", "2005-03-01")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "offer", "later_prices", "has_prices"),
+    [
+        ([], None, [], True),
+        ([BOUGHT_BEFORE], None, [], False),
+        ([BOUGHT_BEFORE], 13, [], True),
+        ([], 1, [], False),
+        ([], 13, [closes("T", {"2022-01-03": 5})[0] | {"name": "Zeta Mining"}], True),
+        ([], 13, [closes("T", {"2020-12-29": 5})[0] | {"name": "Zeta Mining"}], False),
+    ],
+    ids=["listed", "long gone", "listed again", "an absurd offer", "another firm's later", "another firm's by then"],
+)
+def test_a_target_takes_its_ticker_s_prices_unless_they_were_another_firm_s(earlier, offer, later_prices, has_prices):
+    deals = [*earlier, deal(1, "T Inc", "2020-12-31", target_ticker="T", offer_price_usd=offer)]
+    run_up = asked("completion", market_of(deals=deals, prices=PRICES + later_prices)).run_up_pct.fillna(0)["1"]
+    assert run_up == (25 if has_prices else 0)
+
+
+def test_a_year_that_lacks_its_dead_rumours_has_no_labels():
+    survivors = [
+        deal(f"{year}-{n}", f"T{n}", f"{year}-06-01", rumoured_on=f"{year}-03-01")
+        for year in (2018, 2019)
+        for n in range(10)
+    ]
+    same_day = [deal(f"s{n}", f"S{n}", "2019-06-01", rumoured_on="2019-06-01") for n in range(30)]
+    dead = deal("dead", "D", None, "rumoured", rumoured_on="2019-03-01")
+    rows = asked("rumour", market_of(deals=[*survivors, *same_day, dead]))
+    assert rows.outcome[["2018-0", "2019-0", "dead"]].tolist() == [-1, 1, 0] and rows.left_out["dead"] == ""
+
+
 def test_a_rumour_uses_nothing_from_its_announcement():
     rumour = {"deal_id": "1", "target_name": "Alpha", "status": "rumoured", "rumoured_on": "2020-03-01"}
     announced = rumour | deal(1, "Alpha", "2020-09-01", "completed", "2020-12-01", bidder_name="Buyer", value_musd=5)

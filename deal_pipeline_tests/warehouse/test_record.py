@@ -29,6 +29,13 @@ def test_only_new_and_changed_forecasts_are_appended(tmp_path):
     assert record.change_since_last(tmp_path, "s", later).fillna(-1).tolist() == pytest.approx([0, 0.3, -1])
 
 
+def test_a_replay_is_no_part_of_the_change_since_the_last_run(tmp_path):
+    live = forecasts(a=0.1, b=0.3)
+    for batch in (forecasts(a=0.1), forecasts(a=0.9).assign(is_backdated=True), live):
+        record.publish(tmp_path, "s", batch)
+    assert record.change_since_last(tmp_path, "s", live)[0] == 0
+
+
 def test_format_1_as_users_have_it_stored_is_read_whole(tmp_path):
     stored = forecasts(a=0.1).assign(
         format_version=1, batch=1, published_at=pd.Timestamp("2020-02-01 06:00"), study="s"
