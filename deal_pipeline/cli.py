@@ -208,3 +208,6 @@ def main() -> None:
     except Exception as error:
         # Such as a full disk under Dagster's history. The cause is enough to act on.
         sys.exit(f"Error: {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
+    finally:
+        # Spares the search of every object that Python makes as it exits.
+        gc.freeze()

@@ -31,13 +31,14 @@ class Backtest:
 def _holdings(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
     """One row a deal and day held.
 
-    A failed deal is sold at the first close after its end, so it takes the fall. A completed one is sold at the last
-    close before its end, as the merged company may have the ticker from that day.
+    A failed deal is sold at the first close after its end, so it takes the fall. One that completes, unless for cash
+    alone, is sold the day before its end, as the merged company may have the ticker from then.
     """
     series = market.closes.find(listed_targets(deals, deals.announced_on, market), deals.as_of, PRICE_HOLDS_DAYS)
     start = day_numbers(deals.as_of)
     end = day_numbers(deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of))
-    end -= (deals.status == "completed").to_numpy()
+    is_for_cash = (deals.has_cash == 1) & (deals.has_stock != 1) & deals.exchange_ratio.isna()
+    end -= ((deals.status == "completed") & ~is_for_cash).to_numpy()
     held = market.closes.between(series, start, end, one_more=(deals.status == "failed").to_numpy())
     in_time = held.groupby("row").day.transform("first") - start[held.row] <= PRICE_HOLDS_DAYS
     held = held[in_time].assign(deal=deals.index[held.row[in_time]])

@@ -132,7 +132,8 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     announced = deals.announced_on
     as_of = announced + pd.Timedelta(days=lag_days)
     by_bidder = other_deals(deals, "bidder", as_of, market.deals)
-    repeats = by_bidder.merge(other_deals(deals, "target", as_of, market.deals), on=["left", "right"])
+    its_deals = market.deals.loc[by_bidder.right.unique()]
+    repeats = by_bidder.merge(other_deals(deals, "target", as_of, its_deals), on=["left", "right"])
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
     closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
     terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))

@@ -39,6 +39,8 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     found = []
     for method, column in enumerate(METHODS):
         pairs = left.dropna(subset=column).merge(right.dropna(subset=column), on=column, suffixes=("", "_right"))
+        if pairs.empty and found:
+            continue
         if column == "ticker":
             named = pairs.name.notna() & pairs.name_right.notna()
             agrees = (pairs.name == pairs.name_right) | (~named & ~((pairs.on - pairs.on_right).abs() > TICKER_HOLDS))

@@ -51,7 +51,8 @@ class CompetingRisks:
 
     @staticmethod
     def _risk(X: pd.DataFrame) -> Array:
-        return np.asarray(X[["risk"]].fillna(0), float)
+        """Squashed: the riskiest rows end early, and those that last are less extreme than they first looked."""
+        return np.asarray(np.tanh(X[["risk"]].fillna(0)), float)
 
     @staticmethod
     def _design(encoded: Array, intervals: Array, switched: Array) -> Array:

@@ -11,6 +11,8 @@ from deal_pipeline.learning.frames import Array, TreeEncoder
 from deal_pipeline.learning.tree_shap import MAX_DEPTH, tree_shap
 
 BINS = 31
+# With fewer rows, LightGBM's own SHAP is done before the look-up tables are built.
+ROWS_WORTH_TABLES = 300
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
 
@@ -105,6 +107,8 @@ class LightGbm(Booster):
         return np.asarray(self.booster_.predict(self._inputs(X), raw_score=True, num_threads=1))
 
     def _shap(self, inputs: Array) -> Array:
+        if len(inputs) < ROWS_WORTH_TABLES:
+            return np.asarray(self.booster_.predict(inputs, pred_contrib=True, num_threads=1)[:, :-1])
         return tree_shap(self.booster_, inputs)
 
 

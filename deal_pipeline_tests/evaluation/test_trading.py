@@ -129,6 +129,10 @@ def test_the_backtest_buys_after_the_announcement_takes_the_fall_and_leaves_the_
     assert result.summary[["deals", "lacked_prices"]].to_numpy().tolist() == [[2, 1], [1, 1], [1, 1]]
 
 
+def test_a_cash_deal_has_no_successor_and_keeps_its_last_day():
+    assert traded(0, has_cash=1).trades.return_pct[0] == pytest.approx(120)
+
+
 def test_costs_are_paid_both_ways_and_a_reverse_split_is_no_gain():
     assert traded(100).curves["Skip the riskiest"].iloc[-1] == pytest.approx(0.99 * (1.1 - 0.011))
     assert traded(0, last_of_good=50).trades.return_pct[0] == 0
