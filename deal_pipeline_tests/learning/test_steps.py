@@ -21,7 +21,7 @@ from deal_pipeline.learning.registry import STEPS, make_step
 from deal_pipeline.learning.samplers import Sampler
 from deal_pipeline.learning.shapley import sampled_shap
 from deal_pipeline.learning.survival import CompetingRisks, eventual_rate
-from deal_pipeline.learning.trees import LightGbm
+from deal_pipeline.learning.trees import ROWS_WORTH_TABLES, LightGbm
 from deal_pipeline.learning.tuning import best_parameters
 from deal_pipeline_tests.learning.samples import sample
 
@@ -153,9 +153,10 @@ def test_our_tree_shap_is_the_library_s(seed, depth, random_splits, gaps):
     model = LightGbm(12, depth=depth, min_leaf_rows=3, feature_share=0.6, random_splits=random_splits, seed=seed)
     X, y = sample(seed=seed, gaps=gaps)
     model.fit(X, y | (X.kind == "a").to_numpy())
-    unseen = sample(50, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
+    unseen = sample(ROWS_WORTH_TABLES, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
     expected = shap.TreeExplainer(model.booster_).shap_values(model.encoder_.encode(unseen))
     assert model.contributions(unseen).to_numpy()[:, :-1] == pytest.approx(expected, abs=1e-9)
+    assert model.contributions(unseen[:3]).to_numpy()[:, :-1] == pytest.approx(expected[:3], abs=1e-9)
 
 
 def test_sampled_shap_is_exact_for_pairwise_effects():
