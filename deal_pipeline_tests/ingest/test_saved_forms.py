@@ -6,7 +6,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from deal_pipeline.ingest import sheets
+from deal_pipeline.ingest import limits
 from deal_pipeline.warehouse.files import data_files
 from deal_pipeline_tests.ingest.reading import read, saved
 
@@ -143,14 +143,14 @@ def test_lock_files_hidden_files_and_unfinished_downloads_are_ignored(tmp_path):
 
 def test_input_past_a_limit_is_refused(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate((sheets.MAX_FILE_MB + 1) * 10**6)
-    saved(tmp_path, ",".join(f"c{number}" for number in range(sheets.MAX_COLUMNS + 1)), "wide.csv")
-    saved(tmp_path, "a" + "\n" * (sheets.MAX_ROWS + 1), "long.csv")
+        file.truncate((limits.MAX_FILE_MB + 1) * 10**6)
+    saved(tmp_path, ",".join(f"c{number}" for number in range(limits.MAX_COLUMNS + 1)), "wide.csv")
+    saved(tmp_path, "a" + "\n" * (limits.MAX_ROWS + 1), "long.csv")
     with (
         zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
         book.open("sheet.xml", "w") as sheet,
     ):
-        for _ in range(sheets.MAX_UNPACKED_WORKBOOK_MB + 1):
+        for _ in range(limits.MAX_UNPACKED_WORKBOOK_MB + 1):
             sheet.write(bytes(10**6))
     for name, unit in {
         "huge.csv": "MB",
