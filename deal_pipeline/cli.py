@@ -136,7 +136,9 @@ def experiment(home: Path, name: str, years: range | None) -> None:
 @commands.command()
 @click.argument("file", type=FILE)
 @click.option("--table", type=click.Choice(TABLES), required=True)
-@click.option("--home", type=HOME, callback=_home, help="Use this home's pipeline.toml.")
+@click.option(
+    "--home", type=HOME, callback=_home, help="Use this home's pipeline.toml. Default: the home that FILE is in."
+)
 @csv_options
 def inspect(file: Path, table: str, home: Path | None, output: str | None) -> None:
     """Show how a file is read, or print its valid rows."""

@@ -11,19 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deal_pipeline.ingest.money import CURRENCY_MARK
+
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _ERRORS = ("#value!", "#div/0!", "#ref!", "#num!", "#name?", "@na")
-_WORDS = ("na", "n/a", "n.a.", "n.a", "nan", "nat", "<na>", "null", "none", "nm", "n.m.", "n/m")
-GAPS = (*_DASHES, *_ERRORS, *_WORDS, ".", "?")
+_NULLS = ("n/a", "n.a.", "<na>", "null", "none", ".", "?")
 # Tickers and country codes such as NA, NM and NAT are real, so an identifier has fewer gap tokens.
-IDENTIFIER_GAPS = (*_DASHES, "n/a", "n.a.")
+IDENTIFIER_GAPS = (*_DASHES, *_ERRORS, *_NULLS)
+GAPS = (*IDENTIFIER_GAPS, "na", "n.a", "nan", "nat", "nm", "n.m.", "n/m")
 FLAGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "是"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n", "否"), 0.0),
 }
-CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 
-_DECORATION = r"US\$|[$€£%*'\s" + "\u00a0\u202f\u2019]"
+_DECORATION = CURRENCY_MARK + r"|[%*'\s" + "\u00a0\u202f\u2019]|[xX\u00d7]$"
 _UNDECORATED = ((_DECORATION, ""), ("\u2212", "-"), (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"))
 _EXPONENT = r"([eE][+-]?\d+)?"
 _NUMBER = {
@@ -65,9 +66,27 @@ def is_typed(cells: pd.Series) -> bool:
 def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
     if is_typed(cells):
         return cells
-    text = pc.utf8_lower(_trimmed(cells))
+    written = _trimmed(cells)
+    text = pc.utf8_lower(written)
     is_gap = _true(text.is_null()) | _true(pc.is_in(text, pa.array(gaps))) | _true(pc.starts_with(text, "#n/a"))
+    # NAN is a ticker, and these are what a program writes for a gap.
+    is_gap |= _true(pc.is_in(written, pa.array(["nan", "NaN"])))
     return cells.mask(is_gap) if is_gap.any() else cells
+
+
+def parse_text(text: pd.Series, name: str, pad: int = 0) -> pd.Series:
+    """Names as written, and codes in one spelling, so that they match across files."""
+    # Workbooks and spreadsheet-safe CSV wrap text that would otherwise run as a formula.
+    text = text.str.replace(r"""^="(.*)"$|^'([=+\-@].*)$""", r"\1\2", regex=True)
+    if not name.endswith(("ticker", "_id", "_sic")):
+        return text
+    # A spreadsheet takes a code for a number, and writes 6022 as 6022.0 or 6,022.
+    text = text.str.normalize("NFKC").str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
+    if name.endswith("_sic"):
+        text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
+    if name.endswith("ticker"):
+        text = text.str.upper().str.removesuffix(".")
+    return text.str.zfill(pad) if pad else text
 
 
 def parse_flags(cells: pd.Series) -> pd.Series:
@@ -95,7 +114,7 @@ class NumberCells:
             bare = pc.if_else(pc.match_substring_regex(bare, "[\uff10-\uff19]"), pc.utf8_normalize(bare, "NFKC"), bare)
             for pattern, replacement in _UNDECORATED:
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
-        self._bare = bare
+        self._bare, self._is_decorated = bare, is_decorated
         self._fits = {mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()}
 
     def _where(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -119,9 +138,11 @@ class NumberCells:
         return self._where(_true(pc.match_substring(self._text, "%")))
 
     def currency(self) -> pd.Series:
-        """The currency that a cell's own sign names, for the cells that have one."""
-        signed = self._texts(_true(pc.match_substring_regex(self._text, "[$€£]")))
-        return signed.str.replace("[^$€£]", "", regex=True).map(CURRENCY_SIGNS).astype("str") if len(signed) else signed
+        """The currency sign or code of the cells that have one."""
+        if not self._is_decorated:
+            return pd.Series(dtype="str")
+        marked = self._texts(_true(pc.match_substring_regex(self._text, CURRENCY_MARK)))
+        return marked.str.extract(f"({CURRENCY_MARK})")[0]
 
     def values(self, mark: str) -> pd.Series:
         plain = pc.replace_substring(self._bare.filter(self._fits[mark]), "," if mark == "." else ".", "")

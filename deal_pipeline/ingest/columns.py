@@ -5,17 +5,33 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest.cells import GAPS, IDENTIFIER_GAPS, NumberCells, as_text, parse_flags, without_gaps
+from deal_pipeline.ingest.cells import (
+    GAPS,
+    IDENTIFIER_GAPS,
+    NumberCells,
+    as_text,
+    is_typed,
+    parse_flags,
+    parse_text,
+    without_gaps,
+)
 from deal_pipeline.ingest.dates import ORDERS, DateCells
-from deal_pipeline.ingest.layout import Located, Source, fold
+from deal_pipeline.ingest.layout import OWN_LAYOUT, Source, fold
+from deal_pipeline.ingest.locating import Located
 from deal_pipeline.schema import Column, Kind, Table
 from deal_pipeline.settings.tables import FileMapping
 
+# A year may be given as a fiscal year, or as its last day.
+YEAR = r"(?i)^(?:FY ?|31\D12\D|12\D31\D)(\d{4})$|^(\d{4})-12-31(?:[ T].*)?$"
+# Per cents are seldom this often within 1 of zero, and fractions nearly always are.
+FRACTION_SHARE, MIN_FRACTIONS = 0.8, 5
+
 
 class ColumnReader:
-    """Gives `values` by column, the `unreadable` cells as written, and the currency `signs` of amounts."""
+    """Gives `values` by column, the `unreadable` cells as written, and the currency `marks` of amounts."""
 
     def __init__(self, body: pd.DataFrame, found: Located, table: Table, mapping: FileMapping) -> None:
         self._body, self._found, self._mapping = body, found, mapping
@@ -31,10 +47,21 @@ class ColumnReader:
         self._dates = {key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
         self.values: dict[str, pd.Series] = {}
         self.unreadable: dict[str, pd.Series] = {}
-        self.signs = {key[0].name: cells.currency() for key, cells in self._numbers.items() if key[0].is_money}
+        self.marks = {key[0].name: self._marks(*key) for key in self._numbers if key[0].is_money}
         # A column in mixed order is read last, as it leans on the others.
         for column, header in sorted(self._cells, key=lambda key: bool(self._sources[key[0].name].mixed_order)):
             self._add(column, header)
+
+    def drop(self, rows: pd.DataFrame, name: str, is_impossible: pd.Series) -> None:
+        """Blanks values that the rest of their row rules out, and counts them as unreadable."""
+        if is_impossible.any():
+            written = as_text(rows.loc[is_impossible, name]).str.removesuffix(" 00:00:00")
+            self.unreadable[name] = written.combine_first(self.unreadable[name])
+            rows[name] = rows[name].mask(is_impossible)
+
+    def _marks(self, column: Column, header: str) -> pd.Series:
+        of_cells, of_header = self._numbers[column, header].currency(), self._sources[column.name].currency
+        return of_cells.reindex(self._body.index).fillna(of_header) if of_header else of_cells
 
     def _cells_of(self, column: Column, source: Source) -> dict[str, pd.Series]:
         found: dict[str, pd.Series] = {}
@@ -53,7 +80,9 @@ class ColumnReader:
             return as_text(cells)
         is_code = column.kind is Kind.TEXT or column.name.endswith("_country")
         gaps = (*(IDENTIFIER_GAPS if is_code else GAPS), *map(str.lower, self._found.layout.missing))
-        cells = without_gaps(cells, gaps)
+        cells = without_gaps(cells, (*gaps, "tbd", "tba") if column.name.endswith("_id") else gaps)
+        if column.name == "year" and not is_typed(cells):
+            cells = as_text(cells).str.replace(YEAR, r"\1\2", regex=True)
         if source.pattern:
             text = as_text(cells)
             cells = text.str.extract(source.pattern)[0].fillna(text)
@@ -89,35 +118,27 @@ class ColumnReader:
             return text.map({word: _first_match(source.words, word) for word in text.dropna().unique()})
         if column.choices:
             return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
-        # Workbooks and spreadsheet-safe CSV wrap text that would otherwise run as a formula.
-        text = text.str.replace(r"""^="(.*)"$|^'([=+\-@].*)$""", r"\1\2", regex=True)
-        if column.name.endswith("ticker"):
-            text = text.str.upper()
-        if column.name.endswith("_sic"):
-            # A spreadsheet takes the code for a number, and writes 6022 as 6,022 or 6022.0.
-            text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
-        return text.str.zfill(source.pad) if source.pad else text
+        return parse_text(text, column.name, source.pad)
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:
         cells, unit = self._numbers[column, header], self._sources[column.name].unit
         values = cells.values(self._decimal_mark(cells, header))
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)
-        is_pct, sizes = column.name.endswith("_pct"), np.abs(values.to_numpy())[~cells.is_per_cent()]
-        # A cell shown as 25% holds 0.25, and the formats of an .xls file are not read.
-        if (
-            is_pct
-            and unit is None
-            and self._found.sheet.is_workbook
-            and (sizes > 0).sum() > 4
-            and not (sizes > 1).any()
-        ):
+        is_pct, has_sign = column.name.endswith("_pct"), cells.is_per_cent()
+        if is_pct and unit is None and self._may_be_fractions(values.to_numpy()[~has_sign], has_sign.any()):
             raise PipelineError(
-                f"column {header!r} looks like fractions, not per cent. Set `units.{column.name}` to 100 or 1"
+                f"column {header!r} looks like fractions, not per cent. "
+                f"Set `units.{column.name}` to 100 if 0.25 means 25%, or else to 1"
             )
-        return (
-            values * np.where(cells.is_per_cent(), 1, unit or 1) / np.where(cells.is_per_cent() & (not is_pct), 100, 1)
-        )
+        return values * np.where(has_sign, 1, unit or 1) / np.where(has_sign & (not is_pct), 100, 1)
+
+    def _may_be_fractions(self, bare: NDArray[np.float64], beside_per_cents: bool) -> bool:
+        """A vendor's unit is known, except in a workbook: there 25% is 0.25 with a format, which can be lost."""
+        is_workbook, sizes = self._found.sheet.is_workbook, np.abs(bare[np.abs(bare) > 0])
+        is_enough = len(sizes) >= (1 if is_workbook and beside_per_cents else MIN_FRACTIONS)
+        is_open = is_workbook or self._found.layout.name == OWN_LAYOUT
+        return is_open and is_enough and bool((sizes <= 1).mean() >= FRACTION_SHARE)
 
     def _decimal_mark(self, cells: NumberCells, header: str) -> str:
         if self._mapping.decimal:
@@ -126,7 +147,8 @@ class ColumnReader:
             votes = Counter({mark: sum(each.votes(mark) for each in voters) for mark in ".,"})
             if votes.total():
                 return votes.most_common(1)[0][0]
-        if self._found.sheet.delimiter == ";" and len(ambiguous := cells.ambiguous()):
+        # Where commas part the cells, they are not also the decimal mark.
+        if self._found.sheet.delimiter != "," and len(ambiguous := cells.ambiguous()):
             raise PipelineError(
                 f"column {header!r}, row {ambiguous.index[0]}: {ambiguous.iloc[0]!r} has two readings. "
                 'Set `decimal` to "." or ","'
@@ -138,8 +160,12 @@ class ColumnReader:
             unbounded = pd.Series(pd.NaT, self._body.index)
             earliest, latest = (self.values.get(name, unbounded) for name in mixed.between)
             return cells.mixed_values(mixed.day_first_if, earliest, latest)
-        if self._mapping.date_order:
-            return cells.values(self._mapping.date_order)
+        if order := self._mapping.date_order:
+            if against := cells.against(order):
+                raise PipelineError(
+                    f"column {header!r} is not {order}, as {against[0]!r} shows. Set `date_order` for this file"
+                )
+            return cells.values(order)
         others = (each for (column, _), each in self._dates.items() if not self._sources[column.name].mixed_order)
         orders = cells.orders() or {order for each in others for order in each.orders()}
         order = orders.pop() if len(orders) == 1 else self._found.layout.date_order
@@ -148,7 +174,7 @@ class ColumnReader:
         if len(ambiguous := cells.ambiguous()):
             raise PipelineError(
                 f"column {header!r}: day and month cannot be told apart in {ambiguous.iloc[0]!r}. "
-                'Set `date_order` to "day-first" or "month-first"'
+                'Set `date_order` to "day-first", "month-first" or "year-first"'
             )
         return cells.values(ORDERS[0]).fillna(cells.values(ORDERS[1]))
 

@@ -1,5 +1,7 @@
 """Dates from a column of cells, in the forms that vendors and spreadsheets write."""
 
+from datetime import date
+
 import pandas as pd
 
 from deal_pipeline.ingest.cells import as_text
@@ -12,10 +14,15 @@ _YEAR = r"(?P<year>\d{4}|\d\d)" + _TIME
 _NAME = r"(?P<month>[A-Za-z]{3})[A-Za-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _WEEKDAY = r"^(?:[A-Za-z]+day,?\s+|[A-Za-z]{3},\s+)?"
-_NAMED = (rf"{_WEEKDAY}{_DAY}[-/\s]*{_NAME}[-/,\s]*{_YEAR}", rf"{_WEEKDAY}{_NAME}[-/\s]*{_DAY}[-/,\s]+{_YEAR}")
+_NAMED = (
+    rf"{_WEEKDAY}{_DAY}[-/\s]*{_NAME}[-/,\s]*{_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[-/\s]*{_DAY}[-/,\s]+{_YEAR}",
+    rf"^(?P<year>\d{{4}})[-/\s]{_NAME}[-/\s]{_DAY}{_TIME}",
+)
 _NUMERIC = {
     "day-first": r"^(?P<day>\d{1,2})[-/.]\s?(?P<month>\d{1,2})[-/.]\s?" + _YEAR,
     "month-first": r"^(?P<month>\d{1,2})[-/.]\s?(?P<day>\d{1,2})[-/.]\s?" + _YEAR,
+    "year-first": r"^(?P<year>\d\d)[-/.](?P<month>\d\d)[-/.](?P<day>\d\d)" + _TIME,
 }
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTHS = {name: str(number) for number, name in enumerate(_MONTH_NAMES, 1)}
@@ -23,10 +30,13 @@ _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 
 
 def _read(text: pd.Series, pattern: str) -> pd.Series:
-    parts = text[text.str.match(pattern)].str.extract(pattern)
-    # Two-digit years turn at 69, as in strptime.
-    century = parts.year.str.len().eq(2) * (2000 - 100 * parts.year.ge("69"))
-    year = (parts.year.astype(int) + century).astype("str")
+    matches = text[text.str.match(pattern)]
+    if matches.empty:
+        return pd.Series(pd.NaT, text.index, "datetime64[us]")
+    parts = matches.str.extract(pattern)
+    # These files tell of the past, so a two-digit year is next year at the latest.
+    year, latest = parts.year.astype(int), date.today().year + 1
+    year = year.mask(parts.year.str.len() == 2, latest - (latest - year) % 100).astype("str")
     iso = year + "-" + parts.month.str.lower().replace(_MONTHS) + "-" + parts.day
     dates = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce").astype("datetime64[us]")
     return dates.where(dates.dt.year.between(1700, 2200)).reindex(text.index)
@@ -43,16 +53,29 @@ class DateCells:
         clear = (_EXCEL_EPOCH + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
         for pattern in (_YEAR_FIRST, _COMPACT, *_NAMED):
             clear = clear.fillna(_read(self._text, pattern))
-        self._dates = {order: clear.fillna(_read(self._text, _NUMERIC[order])) for order in ORDERS}
+        self._dates = {order: clear.fillna(_read(self._text, pattern)) for order, pattern in _NUMERIC.items()}
+        # Year first is rare, so it is in question only where it makes a recent date of every such cell.
+        numeric = self._text.str.match(_NUMERIC["day-first"])
+        is_recent = self._dates["year-first"].between(pd.Timestamp(1970, 1, 1), pd.Timestamp.today())
+        self._maybe_year_first = numeric & is_recent[numeric].all()
+
+    def _only(self, order: str, other: str) -> pd.Series:
+        """The cells that one order reads and the other does not."""
+        return self._text[self._dates[order].notna() & self._dates[other].isna()]
 
     def orders(self) -> set[str]:
         """The orders that some cell demands."""
-        by_day, by_month = (self._dates[order].notna() for order in ORDERS)
-        return {order for order, only in zip(ORDERS, (by_day > by_month, by_month > by_day), strict=True) if only.any()}
+        if self._maybe_year_first.any():
+            return set()
+        return {order for order, other in (ORDERS, ORDERS[::-1]) if len(self._only(order, other))}
+
+    def against(self, order: str) -> list[str]:
+        """Cells that disprove an order: another one reads them, and all that this one does."""
+        return [cell for other in ORDERS if self._only(order, other).empty for cell in self._only(other, order)]
 
     def ambiguous(self) -> pd.Series:
         by_day, by_month = (self._dates[order] for order in ORDERS)
-        return self._text[by_day.notna() & by_month.notna() & (by_day != by_month)]
+        return self._text[(by_day.notna() & by_month.notna() & (by_day != by_month)) | self._maybe_year_first]
 
     def values(self, order: str) -> pd.Series:
         return pd.Series(self._dates[order].to_numpy()[self._codes], self._index)

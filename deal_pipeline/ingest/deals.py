@@ -1,10 +1,6 @@
-"""What every deal file needs once its cells are typed: consistent dates, and an id."""
-
-from hashlib import sha256
+"""What every deal file needs once its cells are typed: consistent dates."""
 
 import pandas as pd
-
-from deal_pipeline.ingest.layout import fold
 
 RESOLVED = ("completed", "failed")
 # A small deal can close first and be announced the next working day.
@@ -55,21 +51,6 @@ def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def folded_names(names: pd.Series) -> pd.Series:
-    """Without case, punctuation, or the (OLD) that vendors add once a firm is gone."""
-    return names.fillna("").str.replace(r"(?i)\(old\)", "", regex=True).map(fold).astype("str")
-
-
-def parties_and_date(deals: pd.DataFrame) -> pd.Series:
-    """What identifies a deal without a number."""
-    target, bidder = folded_names(deals.target_name), folded_names(deals.bidder_name)
-    return target + "|" + bidder + "|" + deals.announced_on.fillna(deals.rumoured_on).astype("str").fillna("")
-
-
-def with_ids(deals: pd.DataFrame, row_hashes: pd.Series) -> pd.DataFrame:
-    """Numbers the deals that lack one. Different rows with the same parties and date stay apart."""
-    unnumbered = deals[deals.deal_id.isna()].assign(row_hash=row_hashes)
-    ordered = unnumbered.assign(key=parties_and_date(unnumbered)).sort_values(["value_musd", "form", "row_hash"])
-    place = (~ordered.duplicated(["key", "row_hash"])).groupby(ordered.key).cumsum()
-    ids = ordered.key.map(lambda key: "D" + sha256(key.encode()).hexdigest()[:10]).astype("str")
-    return deals.assign(deal_id=deals.deal_id.fillna(ids.where(place == 1, ids + "-" + place.astype("str"))))
+def ends_in_the_future(deals: pd.DataFrame) -> pd.Series:
+    """A deal that has ended did so by now. Such a date is a slip, and would make it pending again."""
+    return deals.status.isin(RESOLVED) & (deals.resolved_on > pd.Timestamp.today() + DISCLOSURE_DELAY)

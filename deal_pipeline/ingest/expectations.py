@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from deal_pipeline.ingest.reader import MAX_BAD_SHARE, MIN_BAD_ROWS
+from deal_pipeline.ingest.faults import MAX_BAD_SHARE, MIN_BAD_ROWS
 from deal_pipeline.schema import Table
 
 RESULT_COLUMNS = ["expectation", "column", "passed", "unexpected"]

@@ -11,28 +11,41 @@ from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
 from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.ingest.validation import validate
-from deal_pipeline.schema import Table
+from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.settings import Settings, load_settings
+from deal_pipeline.warehouse.files import listing
 
 
 def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.DataFrame, str | None]:
     """The description, the valid rows, and what makes the file unusable, if anything does."""
+    home = home or _home_of(path)
     settings = load_settings(home) if home else Settings()
     folder = (home or Path()).resolve() / "raw" / name
     file = path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
     rows, summary = read_file(path, file, name, settings)
+    if home:
+        summary.notes += settings.of_table(name).unmatched([file, *(each for each, *_ in listing(folder))])
     merged = validate(rows, settings.table(name), settings.first_year, pd.Timestamp(date.today()))
     return _describe(summary, merged, settings.table(name)), merged.kept, summary.fault
+
+
+def _home_of(path: Path) -> Path | None:
+    folders = (each for each in path.absolute().parents if each.name in TABLES and each.parent.name == "raw")
+    return next((folder.parent.parent for folder in folders), None)
 
 
 def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:
     if not summary.layout:
         return f"File: {summary.file}"
-    lines = [f"File: {summary.file}", f"Layout: {'not recognised' if summary.lacks else summary.layout}", ""]
+    lines = [f"File: {summary.file}", *([f"Sheet: {summary.sheet}"] if summary.sheet else [])]
+    lines += [f"Layout: {'not recognised' if summary.lacks else summary.layout}", ""]
+    notes = [f"Note: {note}" for note in summary.notes]
     width = min(50, max((len(header) for header, _, _ in summary.columns), default=0))
     lines += [f"  {header:<{width}}  {use:<8}  {detail}".rstrip() for header, use, detail in summary.columns]
     if summary.lacks:
-        return "\n".join([*lines, "", mapping_to_paste(summary, table)])
+        return "\n".join([*lines, *notes, "", mapping_to_paste(summary, table)])
+    if summary.fault and merged.rejected.empty:
+        return "\n".join([*lines, *notes])
     lines += [
         "",
         f"Rows: {summary.rows_read:,} read = {len(merged.kept):,} kept + {len(merged.rejected):,} rejected"
@@ -43,12 +56,15 @@ def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:
         lines.append("Statuses: " + ", ".join(f"{count:,} {status}" for status, count in counts))
     reasons = merged.rejected.groupby("reason").row_number.agg(["size", "first"]).nlargest(10, "size")
     lines += [f"Rejected: {count:,}, from row {row}: {reason}" for reason, count, row in reasons.itertuples()]
-    lines += [f"Bad cells, now missing: {count:,} in {name}" for name, count in summary.bad_cells.items()]
+    lines += [
+        f"Bad cells, now missing: {count:,} in {name}, such as {summary.bad_examples[name]}"
+        for name, count in summary.bad_cells.items()
+    ]
     lines += [
         f"Conflict: row {row.row_number} gives {row.column} {row.value} for {row.key}; kept {row.kept}"
         for row in merged.conflicts.head(10).itertuples()
     ]
-    return "\n".join([*lines, *(f"Note: {note}" for note in summary.notes)])
+    return "\n".join([*lines, *notes])
 
 
 def mapping_to_paste(summary: FileSummary, table: Table) -> str:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from deal_pipeline.ingest.deals import RESOLVED, folded_names, parties_and_date
+from deal_pipeline.ingest.categories import in_one_spelling
+from deal_pipeline.ingest.deals import RESOLVED
+from deal_pipeline.ingest.identity import groups, with_clashing_ids_apart
 from deal_pipeline.schema import Kind, Known, Table
 
 PROGRESS = {"rumoured": 0, "pending": 1, "unknown": 2, "completed": 3, "failed": 3}
@@ -21,12 +23,18 @@ class Merged:
     conflicts: pd.DataFrame
 
 
-def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
+def merge_rows(rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = None) -> Merged:
+    """Categories are spelt as in the `known` rows, such as those that a model was trained on."""
     if table.name == "deals":
-        rows = _with_clashing_ids_apart(rows)
-    good = rows[rows.reason.isna()].drop(columns="reason")
-    group = _groups(good, table)
+        rows = with_clashing_ids_apart(rows)
+    good = in_one_spelling(rows[rows.reason.isna()].drop(columns="reason"), table, known)
+    group = groups(good, table)
     repeated = good[group.duplicated(keep=False)]
+    if table.name == "sentiment":
+        # A file may score each story, and the day's score is their mean.
+        repeated = repeated.assign(
+            score=repeated.score.groupby([group[repeated.index], repeated.file]).transform("mean")
+        )
     winners = _combine(repeated, group[repeated.index], table)
     kept = pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good
     return Merged(
@@ -35,38 +43,6 @@ def merge_rows(rows: pd.DataFrame, table: Table) -> Merged:
         merged=repeated.drop(index=winners.index)[["file", "row_number"]],
         conflicts=_conflicts(repeated, winners.set_axis(group[winners.index]).loc[group[repeated.index]], table),
     )
-
-
-def _with_clashing_ids_apart(rows: pd.DataFrame) -> pd.DataFrame:
-    """Two files numbered 1, 2, 3 share ids and not deals. Within one file, a clash is a fault."""
-    deals = rows[rows.reason.isna() & rows.deal_id.duplicated(keep=False)]
-    target, bidder = (folded_names(deals[name]) for name in ("target_name", "bidder_name"))
-    facts = pd.DataFrame({"target": target, "bidder": bidder, "on": deals.announced_on, "file": deals.file})
-    differs = facts != facts.groupby(deals.deal_id).transform("first")
-    clashes = deals[differs.target & (differs.on | differs.bidder)]
-    elsewhere = differs.file[clashes.index]
-    reason = ("deal_id " + clashes.deal_id[~elsewhere] + " already stands for another deal").astype("str")
-    renamed = (clashes.deal_id + " (" + clashes.file + ")")[elsewhere].reindex(rows.index).astype("str")
-    return rows.assign(deal_id=renamed.fillna(rows.deal_id), reason=rows.reason.fillna(reason))
-
-
-def _groups(rows: pd.DataFrame, table: Table) -> pd.Series:
-    if table.name == "deals":
-        return _deal_groups(rows)
-    if table.name == "campaigns":
-        company = rows.ticker.fillna(rows.company_id).fillna(folded_names(rows.name))
-        return rows.groupby([company, folded_names(rows.activist), "started_on"]).ngroup()
-    return rows.groupby(list(table.key), dropna=False).ngroup()
-
-
-def _deal_groups(deals: pd.DataFrame) -> pd.Series:
-    """One deal: the same id, the same parties and date in different files, or a rumour and its announcement."""
-    key = parties_and_date(deals)
-    place = (~deals.duplicated(["file", "deal_id"])).groupby([key, deals.file]).cumsum()
-    group = deals.deal_id.groupby([key, place]).transform("first").groupby(deals.deal_id).transform("first")
-    rumour, is_rumour = [folded_names(deals.target_name), deals.rumoured_on], deals.status == "rumoured"
-    confirmed_as = group.mask(is_rumour).groupby(rumour).transform("first")
-    return confirmed_as.where(is_rumour).astype("str").fillna(group)
 
 
 def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataFrame:

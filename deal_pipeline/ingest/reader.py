@@ -3,37 +3,33 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest import deals
+from deal_pipeline.ingest import campaigns, deals, faults
+from deal_pipeline.ingest.amounts import convert_amounts
 from deal_pipeline.ingest.cells import as_text, is_typed
 from deal_pipeline.ingest.columns import ColumnReader
-from deal_pipeline.ingest.layout import Layout, Located, fold, locate, required_groups
-from deal_pipeline.ingest.money import currency_codes, dollars_per_unit
+from deal_pipeline.ingest.identity import with_ids
+from deal_pipeline.ingest.layout import Layout, fold
+from deal_pipeline.ingest.locating import Located, locate
 from deal_pipeline.ingest.sheets import read_sheets
 from deal_pipeline.schema import Table
-from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.tables import FileMapping
-
-MAX_BAD_SHARE = 0.3
-# Unknown status words usually stand for one outcome, so dropping even a few would bias every forecast.
-MAX_UNKNOWN_STATUS_SHARE = 0.02
-MIN_BAD_ROWS = 10
-ASSUMED_CAMPAIGN_DAYS = 365
 
 
 @dataclass
 class FileSummary:
     file: str
+    sheet: str = ""
     layout: str = ""
     # Each header, whether it is used, withheld or unknown, and as what or why.
     columns: list[tuple[str, str, str]] = field(default_factory=list)
     rows_read: int = 0
     rows_continued: int = 0
     bad_cells: dict[str, int] = field(default_factory=dict)
+    bad_examples: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
     fault: str | None = None
@@ -59,13 +55,18 @@ def read_file(
             columns=tuple(replace(each, required=False) if each.name == "status" else each for each in table.columns),
         )
     try:
-        found = locate(read_sheets(path, mapping.encoding), table, mapping)
+        sheets = read_sheets(path, mapping.encoding)
+        found = locate(sheets, table, mapping)
         summary.layout, summary.columns, summary.lacks = found.layout.name, _column_uses(found), found.lacks
+        summary.sheet = found.sheet.name
+        unread = ", ".join(repr(each.name) for each in sheets if each is not found.sheet and not each.cells.empty)
+        if unread and not mapping.sheet:
+            summary.notes.append(f"Only the sheet {summary.sheet!r} is read, and not {unread} (sheet)")
         present = set(map(fold, found.headers))
-        wanted = [*mapping.columns.values(), *(column.description for column in section.user_columns)]
+        wanted = {column.name: column.description for column in section.user_columns} | mapping.columns
         summary.notes += [
             f"pipeline.toml names a column {header!r} that this file lacks"
-            for header in wanted
+            for header in wanted.values()
             if header and fold(header) not in present
         ]
         if found.lacks:
@@ -77,7 +78,7 @@ def read_file(
     except PipelineError as error:
         summary.fault = f"{name}: {error}"
         return empty_rows(table), summary
-    if fault := _too_many_bad_rows(rows.reason):
+    if fault := faults.too_many_bad_rows(rows.reason):
         summary.fault = f"{name}: {fault}"
     rows = rows.assign(file=name, row_number=rows.index).reset_index(drop=True)
     return rows[empty_rows(table).columns], summary
@@ -114,36 +115,34 @@ def _typed_rows(
     if found.layout.has_continuation_rows and "status" in reader.values:
         rows = _fold_continuations(rows, found.layout, reader.unreadable)
         summary.rows_continued = len(body) - len(rows)
-    faults = _required_faults(rows, table, reader.unreadable)
-    if found.sheet.delimiter:
-        last_header = max(place for place, header in enumerate(found.headers) if header.strip())
-        spills = filled.loc[rows.index, last_header + 1 :].any(axis=1)
-        # An unheaded last column is filled throughout; a stray delimiter shifts only some rows.
-        faults = {"the row has more cells than the header": spills & (spills.mean() < 0.5)} | faults
+    row_faults = faults.spill_faults(found, filled.loc[rows.index]) | faults.required_faults(
+        rows, table, reader.unreadable
+    )
     if table.name == "deals":
         if not table["status"].required:
             is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
             rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
+        reader.drop(rows, "resolved_on", deals.ends_in_the_future(rows))
         rows, notes = deals.settle_dates(rows, known_after_days)
         summary.notes += notes
-        faults |= deals.date_faults(rows)
+        row_faults |= deals.date_faults(rows)
         if rows.deal_id.isna().any():
-            rows = deals.with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
+            rows = with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
     if table.name == "campaigns":
-        rows["ended_on"] = rows.ended_on.mask(rows.ended_on < rows.started_on).fillna(rows.stake_ended_on)
-        if not {"ended_on", "stake_ended_on"} & set(reader.values):
-            rows["ended_on"] = rows["stake_ended_on"] = rows.started_on + pd.Timedelta(days=ASSUMED_CAMPAIGN_DAYS)
-            summary.notes.append(
-                f"It has no end dates, so each campaign counts as lasting {ASSUMED_CAMPAIGN_DAYS} days"
-            )
-    reason = pd.Series(index=rows.index, dtype="str")
-    for text, is_faulty in reversed(faults.items()):
-        reason[is_faulty.index[is_faulty]] = text
-    usable = rows.index[reason.isna()]
-    counts = {name: int(cells.index.isin(usable).sum()) for name, cells in reader.unreadable.items()}
-    summary.bad_cells = {name: count for name, count in counts.items() if count}
-    rows = rows.assign(reason=_with_cells(reason, reader.unreadable))
-    return _in_dollars(rows, table, found.layout, reader.signs, summary) if "currency" in rows else rows
+        for name in campaigns.ENDS:
+            reader.drop(rows, name, rows[name] < rows.started_on)
+        rows, notes = campaigns.settle_ends(rows)
+        summary.notes += notes
+    rows = rows.assign(reason=faults.reasons(row_faults, rows.index, reader.unreadable))
+    if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
+        raise PipelineError(fault)
+    if "currency" in rows:
+        summary.notes += convert_amounts(rows, table, found.layout, reader)
+    usable = rows.index[rows.reason.isna()]
+    for name, cells in reader.unreadable.items():
+        if len(cells) and len(bad := cells[cells.index.isin(usable)]):
+            summary.bad_cells[name], summary.bad_examples[name] = len(bad), f"row {bad.index[0]}: {bad.iloc[0][:80]!r}"
+    return rows
 
 
 def _fold_continuations(rows: pd.DataFrame, layout: Layout, unreadable: dict[str, pd.Series]) -> pd.DataFrame:
@@ -153,61 +152,3 @@ def _fold_continuations(rows: pd.DataFrame, layout: Layout, unreadable: dict[str
     flags = [name for name, source in layout.columns.items() if source.contains]
     rows[flags] = rows[flags].groupby(starts.cumsum()).transform("max")
     return rows[starts]
-
-
-def _required_faults(rows: pd.DataFrame, table: Table, unreadable: dict[str, pd.Series]) -> dict[str, pd.Series]:
-    faults = {}
-    # An unreadable announcement date must not turn a deal into a rumour or an undated row.
-    for group in required_groups(table):
-        for name in group:
-            if name in unreadable:
-                faults[f"{name} cannot be read"] = pd.Series(rows.index.isin(unreadable[name].index), rows.index)
-        faults[f"{group[0]} is empty"] = rows[list(group)].isna().all(axis=1)
-    return faults
-
-
-def _with_cells(reason: pd.Series, unreadable: dict[str, pd.Series]) -> pd.Series:
-    """Adds the offending cell to each reason that is about one."""
-    for name, cells in unreadable.items():
-        rows = reason.index[reason == f"{name} cannot be read"]
-        prefix = "unknown status word" if name == "status" else f"{name} is unreadable or out of range"
-        reason[rows] = [f"{prefix}: {cell[:80]!r}" for cell in cells[rows]]
-    return reason
-
-
-def _in_dollars(
-    rows: pd.DataFrame, table: Table, layout: Layout, signs: dict[str, pd.Series], summary: FileSummary
-) -> pd.DataFrame:
-    # A file that names currencies row by row has no default for the rows where it does not.
-    stated = rows.currency if rows.currency.notna().any() else rows.currency.fillna(layout.currency or np.nan)
-    rows["currency"] = currency_codes(stated)
-    on = row_dates(rows, table)
-    if layout.converted_on_end_date:
-        on = rows.resolved_on.fillna(on)
-    withheld, stated_rate, is_usable = 0, dollars_per_unit(rows.currency, on), rows.reason.isna()
-    for name, sign in signs.items():
-        rate = stated_rate
-        if len(sign):
-            # The dollar sign is also Canada's and Australia's, so it yields to a stated currency.
-            own = sign.reindex(rows.index)
-            rate = dollars_per_unit(own.mask((own == "USD") & rows.currency.notna()).fillna(rows.currency), on)
-        withheld += int((rows[name].notna() & rate.isna() & is_usable).sum())
-        rows[name] *= rate
-    if withheld:
-        summary.notes.append(
-            f"{withheld:,} amounts are withheld: their currency is unknown or has no rate that day (currency)"
-        )
-    return rows
-
-
-def _too_many_bad_rows(reason: pd.Series) -> str | None:
-    bad = reason.dropna()
-    statuses = bad[bad.str.startswith("unknown status word")]
-    if len(statuses) >= MIN_BAD_ROWS and len(statuses) > MAX_UNKNOWN_STATUS_SHARE * len(reason):
-        words = ", ".join(statuses.str.split(": ", n=1).str[1].value_counts().index[:8])
-        return f"{len(statuses):,} rows have an unknown status word ({words}). Map each under [deals.statuses]"
-    if len(bad) and (len(bad) == len(reason) or len(bad) >= max(MIN_BAD_ROWS, MAX_BAD_SHARE * len(reason))):
-        cause = bad.str.split(":").str[0].mode()[0]
-        example = bad[bad.str.startswith(cause)]
-        return f"{len(bad):,} of {len(reason):,} rows are bad, such as row {example.index[0]}: {example.iloc[0]}"
-    return None

@@ -1,8 +1,9 @@
 """How a user's files map onto a table: the [deals], [companies], ... sections."""
 
+import re
 from datetime import date
 from fnmatch import fnmatch
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -18,10 +19,30 @@ class FileMapping(Section):
     statuses: dict[str, Literal["completed", "failed", "pending", "rumoured", "unknown"]] = {}
     units: dict[str, float] = {}
     currency: str | None = None
-    date_order: Literal["day-first", "month-first"] | None = None
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+
+class FileSettings(FileMapping):
+    """All that holds for one file, and the part of it that was said of this file in particular."""
+
+    own: FileMapping = FileMapping()
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """In any letter case, and with or without the path to the table's folder."""
+    pattern = re.sub(r"^(.*/)?raw/\w+/", "", pattern.lower().replace("\\", "/"))
+    return name.lower() == pattern or fnmatch(name.lower(), pattern)
+
+
+def _stacked(mappings: list[dict[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for mapping in mappings:
+        for key, value in mapping.items():
+            values[key] = values.get(key, {}) | value if isinstance(value, dict) else value
+    return values
 
 
 class UserFeature(Section):
@@ -38,14 +59,19 @@ class TableSettings(FileMapping):
     complete_through: date | None = None
     outcome_known_after_days: int = Field(default=730, gt=0)
 
-    def for_file(self, name: str) -> FileMapping:
+    def for_file(self, name: str) -> FileSettings:
         """This section's mapping, with that of each [files."PATTERN"] that matches on top."""
-        values = self.model_dump(include=set(FileMapping.model_fields))
-        for pattern, mapping in self.files.items():
-            if name == pattern or fnmatch(name, pattern):
-                for key, value in mapping.model_dump(exclude_unset=True).items():
-                    values[key] = values[key] | value if isinstance(value, dict) else value
-        return FileMapping.model_validate(values)
+        own = [each.model_dump(exclude_unset=True) for pattern, each in self.files.items() if _matches(name, pattern)]
+        shared = self.model_dump(include=set(FileMapping.model_fields))
+        return FileSettings.model_validate(_stacked([shared, *own]) | {"own": _stacked(own)})
+
+    def unmatched(self, names: list[str]) -> list[str]:
+        """A note for each pattern that fits none of these files. It is no error, as it may be for a file to score."""
+        return [
+            f'pipeline.toml has settings for files."{pattern}", which matches no file, so they are not used'
+            for pattern in self.files
+            if not any(_matches(name, pattern) for name in names)
+        ]
 
     @property
     def user_columns(self) -> tuple[Column, ...]:

@@ -46,6 +46,8 @@ def raw(build: Build, name: str) -> Entry:
             raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
         rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
         summaries = {summary.file: summary for _, summary in read}
+        if read:
+            read[0][1].notes += build.settings.of_table(name).unmatched(list(summaries))
         if name == "deals" and (
             file := one_sided_layout(rows, {file: each.layout for file, each in summaries.items()})
         ):

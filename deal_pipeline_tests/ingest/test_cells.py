@@ -53,7 +53,7 @@ def test_a_workbook_number_reads_as_its_text():
 
 
 @given(
-    st.dates(date(1970, 1, 1), date(2060, 12, 31)),
+    st.dates(date(1970, 1, 1), date(2025, 12, 31)),
     st.sampled_from(
         [
             *((form, "day-first") for form in ("%d/%m/%Y", "%d.%m.%y", "%d-%b-%Y", "%d %B %Y", "%Y-%m-%d")),

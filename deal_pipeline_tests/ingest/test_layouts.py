@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deal_pipeline.ingest.inspection import inspect_file
-from deal_pipeline.ingest.layout import layouts_of, locate, required_groups
+from deal_pipeline.ingest.layout import layouts_of, required_groups
+from deal_pipeline.ingest.locating import locate
 from deal_pipeline.ingest.sheets import Sheet
 from deal_pipeline.schema import DEALS
-from deal_pipeline.settings.tables import FileMapping
+from deal_pipeline.settings.tables import FileSettings
 from deal_pipeline_tests.ingest.reading import read, saved
 from deal_pipeline_tests.real_data import REAL_DATA, needs_real_data
 
@@ -97,7 +98,7 @@ def test_a_layout_is_known_from_any_reasonable_subset_in_any_order(name, random)
     chosen = needed | set(random.sample(sorted(layout.columns), len(layout.columns) * 2 // 3))
     headers = sorted({layout.columns[column].headers[0] for column in chosen})
     random.shuffle(headers)
-    assert locate([Sheet("", pd.DataFrame(), headers)], DEALS, FileMapping()).layout.name == name
+    assert locate([Sheet("", pd.DataFrame(), headers)], DEALS, FileSettings()).layout.name == name
 
 
 def test_an_unknown_file_gets_a_mapping_that_works_when_pasted(tmp_path):
