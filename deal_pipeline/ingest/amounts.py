@@ -39,7 +39,7 @@ def convert_amounts(rows: pd.DataFrame, table: Table, layout: Layout, reader: Co
             if is_vast.sum() > MAX_BAD_SHARE * rows[name].count():
                 raise PipelineError(
                     f"column {layout.columns[name].headers[0]!r} is too large to be in millions, as in row "
-                    f"{is_vast.idxmax()}. Set `units.{name}`: 1e-6 for whole amounts, 0.001 for thousands"
+                    f"{is_vast.idxmax()}. Set this file's `units.{name}`: 1e-6 for whole amounts, 0.001 for thousands"
                 )
             reader.drop(rows, name, is_vast)
         withheld.update(currency[rows[name].notna() & rate.isna() & is_usable].fillna("not stated"))

@@ -118,7 +118,9 @@ class ColumnReader:
             return text.map({word: _first_match(source.words, word) for word in text.dropna().unique()})
         if column.choices:
             return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
-        return parse_text(text, column.name, source.pad)
+        # A long table repeats few tickers, so each is parsed once.
+        places, distinct = pd.factorize(text, use_na_sentinel=False)
+        return parse_text(pd.Series(distinct), column.name, source.pad).take(places).set_axis(text.index)
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:
         cells, unit = self._numbers[column, header], self._sources[column.name].unit
@@ -126,7 +128,7 @@ class ColumnReader:
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)
         is_pct, has_sign = column.name.endswith("_pct"), cells.is_per_cent()
-        if is_pct and unit is None and self._may_be_fractions(values.to_numpy()[~has_sign], has_sign.any()):
+        if is_pct and unit is None and self._may_be_fractions(values.to_numpy()[~has_sign], bool(has_sign.any())):
             raise PipelineError(
                 f"column {header!r} looks like fractions, not per cent. "
                 f"Set `units.{column.name}` to 100 if 0.25 means 25%, or else to 1"
@@ -160,12 +162,12 @@ class ColumnReader:
             unbounded = pd.Series(pd.NaT, self._body.index)
             earliest, latest = (self.values.get(name, unbounded) for name in mixed.between)
             return cells.mixed_values(mixed.day_first_if, earliest, latest)
-        if order := self._mapping.date_order:
-            if against := cells.against(order):
+        if stated := self._mapping.date_order:
+            if against := cells.against(stated):
                 raise PipelineError(
-                    f"column {header!r} is not {order}, as {against[0]!r} shows. Set `date_order` for this file"
+                    f"column {header!r} is not {stated}, as {against[0]!r} shows. Set `date_order` for this file"
                 )
-            return cells.values(order)
+            return cells.values(stated)
         others = (each for (column, _), each in self._dates.items() if not self._sources[column.name].mixed_order)
         orders = cells.orders() or {order for each in others for order in each.orders()}
         order = orders.pop() if len(orders) == 1 else self._found.layout.date_order

@@ -77,6 +77,8 @@ def groups(rows: pd.DataFrame, table: Table) -> pd.Series:
 
 def _deal_groups(deals: pd.DataFrame) -> pd.Series:
     """One deal: the same id, the same parties and date in different files, or a rumour and its announcement."""
+    if deals.file.nunique() < 2 and not (deals.status == "rumoured").any():
+        return deals.deal_id
     target, bidder, news = _keys(deals.target_name), _keys(deals.bidder_name), _target_and_date(deals)
     # A file that names no bidder means the only one that other files name.
     is_implied = (bidder.groupby(news).transform("nunique") == 1) & (

@@ -11,8 +11,20 @@ RATE_HOLDS_DAYS = 366
 # A hundredth of the currency.
 MINOR_UNITS = {"GBX": "GBP", "ZAC": "ZAR", "ILA": "ILS"}
 SPELLINGS = {
-    "€": "EUR", "£": "GBP", "EURO": "EUR", "RMB": "CNY", "$": "USD", "US$": "USD", "C$": "CAD", "CA$": "CAD",
-    "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "R$": "BRL",
+    "€": "EUR",
+    "£": "GBP",
+    "EURO": "EUR",
+    "RMB": "CNY",
+    "$": "USD",
+    "US$": "USD",
+    "C$": "CAD",
+    "CA$": "CAD",
+    "A$": "AUD",
+    "AU$": "AUD",
+    "NZ$": "NZD",
+    "HK$": "HKD",
+    "S$": "SGD",
+    "R$": "BRL",
 }
 # These signs mean the row's currency where that is one of theirs.
 SHARED_SIGNS = {"$": ("CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"), "¥": ("JPY", "CNY")}

@@ -26,7 +26,7 @@ def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
             refuse_past(unpacked // 10**6, MAX_UNPACKED_WORKBOOK_MB, "MB when unpacked")
             for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
                 refuse_shape(*_extent(archive.read(name)), MAX_WORKBOOK_CELLS)
-            # Calamine gives no formats, and openpyxl takes many times as long to go through the cells.
+            # Calamine gives no formats, and a reader that does is many times slower.
             if styles := _telling_styles(archive):
                 formats = {name: _formats(archive.read(part), styles) for name, part in _sheet_parts(archive).items()}
     with CalamineWorkbook.from_path(path) as workbook:
