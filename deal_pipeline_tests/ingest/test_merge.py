@@ -3,6 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deal_pipeline.ingest.merge import merge_rows
+from deal_pipeline.ingest.reader import read_file
+from deal_pipeline.schema import DEALS
+from deal_pipeline.settings import Settings
 from deal_pipeline_tests.ingest.reading import read, saved
 
 HEADER = "deal_id,target_name,status,announced_on,resolved_on,value_musd,currency\n"
@@ -116,3 +120,51 @@ def test_a_campaign_is_one_however_it_is_spelt_and_without_end_dates_lasts_a_yea
         saved(tmp_path, "ticker,name,started_on\nA,Acme Inc,2019-01-31\nA,ACME INC.,2019-01-31\n"), table="campaigns"
     )
     assert merged.kept.ended_on.tolist() == [pd.Timestamp("2020-01-31")] and "365 days" in summary.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "deals"),
+    [
+        (["1,Acme,,2020-01-02", "1,Beta,,2020-01-02"], 2),
+        (["1,Acme,Big,2015-01-02", "1,Acme,Huge,2020-01-02"], 2),
+        (["1,Acme,,2015-01-02", "1,Acme,,2020-01-02"], 2),
+        (["TBD,Acme,,2020-01-02\nTBD,Beta,,2020-01-02\nNULL,Gamma,,2020-01-02\nNULL,Delta,,2020-01-02"], 4),
+        (["1,Undisclosed,Big,2020-01-02", "2,Undisclosed,Big,2020-01-02"], 2),
+        ([",Acme,Big,2020-01-02\n,Acme,Huge,2020-01-02", ",Acme,,2020-01-02"], 3),
+        (["1,Acme,Big,2020-01-02", "1,Renamed,Big,2020-01-02"], 1),
+        (["100,Acme,,2020-01-02", "100.0,Acme,Big,2020-01-03"], 1),
+        ([",Acme Inc,Big Corp,2020-01-02", ",Acme,Big Corporation,2020-01-02"], 1),
+        ([",Acme,,2020-01-02", ",Acme,Big,2020-01-02"], 1),
+    ],
+)
+def test_which_rows_are_one_deal(files, deals, tmp_path):
+    texts = ("".join(f"pending,{row}\n" for row in rows.split("\n")) for rows in files)
+    header = "status,deal_id,target_name,bidder_name,announced_on\n"
+    merged, _ = read(*(saved(tmp_path, header + text, f"{number}.csv") for number, text in enumerate(texts)))
+    assert len(merged.kept) == merged.kept.deal_id.nunique() == deals and merged.rejected.empty
+
+
+def test_a_day_has_one_close_and_the_mean_sentiment(tmp_path):
+    bare = saved(tmp_path, "ticker,date,close\nA,2020-01-02,10\n", "a.csv")
+    named = saved(tmp_path, "ticker,name,company_id,date,close\nA,Acme,X1,2020-01-02,11\n", "b.csv")
+    merged, _ = read(bare, named, table="prices")
+    assert (merged.kept.close_usd.tolist(), merged.conflicts.value.tolist()) == ([10], ["11.0"])
+    stories = saved(tmp_path, "ticker,date,score\nA,2020-01-02 09:00,0.75\nA,2020-01-02 12:00,-0.25\n")
+    merged, _ = read(stories, table="sentiment")
+    assert (merged.kept.score.tolist(), len(merged.merged), len(merged.conflicts)) == ([0.25], 1, 0)
+
+
+def test_a_gap_is_no_ticker(tmp_path):
+    rows = "".join(
+        f"{ticker},Firm {number},2020-01-02\n" for number, ticker in enumerate(["NULL", "NULL", "nan", "NAN"])
+    )
+    kept = read(saved(tmp_path, "ticker,name,started_on\n" + rows), table="campaigns")[0].kept
+    assert (len(kept), kept.ticker.dropna().tolist()) == (4, ["NAN"])
+
+
+def test_a_category_keeps_its_earliest_spelling_also_in_a_file_to_score(tmp_path):
+    header = "target_name,status,announced_on,target_country\n"
+    text = header + "A,pending,2021-01-02,gb\nB,pending,2020-01-02,GB\nC,pending,2021-01-02,\uff27\uff22.\n"
+    home = read(saved(tmp_path, text))[0].kept
+    rows, _ = read_file(saved(tmp_path, header + "D,pending,2019-01-02,Gb\n"), "new.csv", "deals", Settings())
+    assert {*home.target_country, *merge_rows(rows, DEALS, home).kept.target_country} == {"GB"}
