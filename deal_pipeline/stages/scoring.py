@@ -45,7 +45,8 @@ def _read(build: Build, path: Path, wanted: list[str]) -> tuple[str, Merged, Fil
     for name in dict.fromkeys(STUDIES[study].requires[0] for study in wanted):
         rows, summary = read_file(path, path.name, name, build.settings, has_outcomes=False)
         if not summary.fault:
-            return name, merge_rows(rows, build.settings.table(name)), summary
+            known = tables.valid_rows(build, name) if build.store.entry(f"valid_{name}") else None
+            return name, merge_rows(rows, build.settings.table(name), known), summary
         faults.append(f"As {name}, {summary.fault}")
     raise PipelineError("\n".join(faults))
 

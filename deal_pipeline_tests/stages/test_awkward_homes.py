@@ -88,7 +88,9 @@ def test_a_run_names_misplaced_files_and_columns_that_come_too_late(tmp_path):
 
 
 def test_withholding_a_ratio_withholds_its_ranks(tmp_path):
-    companies = COMPANIES.assign(market_cap_musd=COMPANIES.index % 11, board_size=COMPANIES.index % 7, sector="S", industry="I")
+    companies = COMPANIES.assign(
+        market_cap_musd=COMPANIES.index % 11, board_size=COMPANIES.index % 7, sector="S", industry="I"
+    )
     home_of(
         tmp_path,
         'studies.activism.withhold = ["market_cap_musd"]',
@@ -140,3 +142,14 @@ def test_score_says_what_it_could_not_read_and_refuses_models_of_other_settings(
     home_of(tmp_path, ONE_LOGIT.replace("[studies.rumour]", "decision_lag_days = 31\n[studies.rumour]"))
     with pytest.raises(PipelineError, match="other settings"):
         api.score(tmp_path, new)
+
+
+def test_score_reads_a_category_in_the_home_s_spelling(tmp_path):
+    forecast(home_of(tmp_path, deals=DEALS.assign(target_country=np.where(DEALS.is_hostile, "GB", "US"))))
+    chances = [
+        api.score(
+            tmp_path, pd.DataFrame({"target_name": ["A"], "announced_on": "2020-01-31", "target_country": country})
+        ).probability[0]
+        for country in ("GB", "gb", "US")
+    ]
+    assert chances[0] == chances[1] > chances[2]
