@@ -36,7 +36,7 @@ def _names_agree(left: str, right: str) -> bool:
 def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     """Every pair of `parties` rows that are one company: `left` and `right` labels, and the best `method`."""
     left, right = left.reset_index(names="left"), right.reset_index(names="right")
-    found = []
+    found: list[pd.DataFrame] = []
     for method, column in enumerate(METHODS):
         pairs = left.dropna(subset=column).merge(right.dropna(subset=column), on=column, suffixes=("", "_right"))
         if pairs.empty and found:

@@ -137,7 +137,10 @@ def stored(build: Build, asset: str) -> Entry:
 @once
 def valid_rows(build: Build, name: str) -> pd.DataFrame:
     years = stored(build, f"valid_{name}").facts["years"]
-    return build.store.read_years(f"valid_{name}", years) if years else no_rows(build, name)
+    # A daily table has millions of rows, and names the same few companies in all of them.
+    is_daily, columns = name in ("sentiment", "prices"), build.settings.table(name).columns
+    repeated = ["file", *(column.name for column in columns if column.kind is Kind.TEXT)] if is_daily else []
+    return build.store.read_years(f"valid_{name}", years, categories=repeated) if years else no_rows(build, name)
 
 
 def no_rows(build: Build, name: str) -> pd.DataFrame:

@@ -100,9 +100,10 @@ class Store:
         return pq.ParquetFile(self.path(asset, slot, part)).read(columns).to_pandas()
 
     def read_years(
-        self, asset: str, years: Collection[Slot], part: str = ROWS, columns: list[str] | None = None
+        self, asset: str, years: Collection[Slot], part: str = ROWS, categories: Collection[str] = ()
     ) -> pd.DataFrame:
-        tables = [pq.ParquetFile(self.path(asset, year, part)).read(columns) for year in years]
+        """`categories` are text columns to hold as such, which is far smaller where they repeat a few values."""
+        tables = [pq.ParquetFile(self.path(asset, year, part), read_dictionary=categories).read() for year in years]
         return pa.concat_tables(tables, promote_options="default").to_pandas() if tables else pd.DataFrame()
 
     def years(self, asset: str) -> list[int]:
