@@ -4,9 +4,11 @@ import argparse
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
+import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -24,6 +26,7 @@ from deal_pipeline.api import sql
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.learning.frames import Scaler
 from deal_pipeline.learning.neighbours import fill_from_neighbours
+from deal_pipeline.orchestration.history import open_instance
 from deal_pipeline.simulation.files import write_market
 from deal_pipeline.simulation.market import SIZES
 from deal_pipeline.stages.fitting import recipes
@@ -32,6 +35,13 @@ from deal_pipeline.stages.plan import example_rows, features_for, plan_of
 
 PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 GRID_YEAR = 2021
+BACKFILL = """mutation { launchPartitionBackfill(backfillParams: {
+    allPartitions: true,
+    selector: {
+        partitionSetName: "refresh_partition_set",
+        repositorySelector: {repositoryLocationName: "deal_pipeline", repositoryName: "__repository__"}
+    }
+}) { ... on LaunchBackfillSuccess { backfillId } } }"""
 
 
 @dataclass(frozen=True)
@@ -182,6 +192,31 @@ def commands(home: Path) -> None:
     )
 
 
+def backfill(home: Path) -> None:
+    """From the request that the UI's button sends until the last run ends: a new home, then one with nothing new."""
+    home, rows = fresh_copy(home, "backfill"), []
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    request = urllib.request.Request(
+        f"http://127.0.0.1:{port}/graphql",
+        json.dumps({"query": BACKFILL}).encode(),
+        {"Content-Type": "application/json"},
+    )
+    with subprocess.Popen([PROGRAM, "ui", home, "--port", str(port)], stdout=subprocess.PIPE) as server:
+        try:
+            server.stdout.readline()
+            with open_instance(home) as instance:
+                for work in ("UI backfill of every year", "the same with nothing new"):
+                    start = time.perf_counter()
+                    started = json.load(urllib.request.urlopen(request))["data"]["launchPartitionBackfill"]
+                    while (status := instance.get_backfill(started["backfillId"]).status.value) == "REQUESTED":
+                        time.sleep(0.5)
+                    rows.append({"work": work, "wall s": f"{time.perf_counter() - start:.0f}", "status": status})
+        finally:
+            server.terminate()
+    print_table(rows)
+
+
 def scale(home: Path) -> None:
     costs = {}
     for size in ("papers", "ten-times"):
@@ -196,7 +231,7 @@ def scale(home: Path) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (grid, knn, study, commands, scale)}
+PARTS = {part.__name__: part for part in (grid, knn, study, commands, backfill, scale)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

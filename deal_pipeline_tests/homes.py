@@ -45,6 +45,7 @@ def simulated_home(home, size=SMALL, settings="", **options):
 
 
 def home_of(home, settings=ONE_LOGIT, **tables):
+    home.mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         (home / "raw" / name).mkdir(parents=True, exist_ok=True)
         rows.to_csv(home / "raw" / name / f"{name}.csv", index=False)

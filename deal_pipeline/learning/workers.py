@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 Result = TypeVar("Result")
 CORES: int = cpu_count()
 _free_cores = threading.BoundedSemaphore(CORES)
+_torch_lock = threading.Lock()
 
 
 def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None) -> list[Result]:
@@ -58,6 +59,13 @@ def _torch_pool() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(CORES, initializer=_end_with, initargs=(os.getpid(),), env=one_thread)
 
 
+def stop_torch_workers() -> None:
+    """A process that `multiprocessing` started, as Dagster's runs are, would wait for them for ever as it exits."""
+    if _torch_pool.cache_info().currsize:
+        _torch_pool().shutdown(kill_workers=True)
+        _torch_pool.cache_clear()
+
+
 def _end_with(parent: int) -> None:
     """A worker would otherwise outlive a run that is killed."""
 
@@ -77,10 +85,10 @@ def _call(function: str, *arguments: Any) -> Any:
 def in_torch_worker(function: str, *arguments: Any) -> Any:
     """Calls a function of `nets` in a process of its own: torch and LightGBM bring rival OpenMP runtimes."""
     if multiprocessing.current_process().daemon:
-        # Dask's workers may not start processes.
-        with _torch_seed_lock:
+        # Dask's workers may not start processes, and torch's seed is shared by all threads.
+        with _torch_lock:
             return _call(function, *arguments)
-    return _torch_pool().submit(_call, function, *arguments).result()
-
-
-_torch_seed_lock = threading.Lock()
+    # Two threads could otherwise each make a pool, and one would never be stopped.
+    with _torch_lock:
+        pool = _torch_pool()
+    return pool.submit(_call, function, *arguments).result()

@@ -11,6 +11,7 @@ from typing import Any
 
 import dagster as dg
 import sqlalchemy
+from dagster._core.instance import InstanceRef
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 from deal_pipeline.errors import PipelineError
@@ -48,6 +49,9 @@ class EventLog(SqliteEventLogStorage):
 
 def _storage(folder: Path, postgres_url: str | None) -> dict[str, Any]:
     if not postgres_url:
+        # Dagster puts the path into a URL as it is, and would then write its history somewhere else.
+        if sqlalchemy.make_url(f"sqlite:///{folder}").database != str(folder):
+            raise PipelineError(f"Dagster cannot use a path with ? or a code such as %20 in it. Rename {folder.parent}")
         return {
             "event_log_storage": {
                 "module": __name__,
@@ -71,8 +75,10 @@ def open_instance(home: Path) -> dg.DagsterInstance:
         "nux": {"enabled": False},
         "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
         "concurrency": {"runs": {"max_concurrent_runs": 4}},
+        "run_queue": {"dequeue_interval_seconds": 1},
         "run_monitoring": {"enabled": True},
         **_storage(folder, load_settings(home).operations.postgres_url),
     }
     write_whole(folder / "dagster.yaml", json.dumps(config, indent=2, ensure_ascii=False).encode())
-    return dg.DagsterInstance.from_config(str(folder))
+    # Dagster takes that file's path for a glob, and silently misses it where the home's name has brackets.
+    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(folder), overrides=config))

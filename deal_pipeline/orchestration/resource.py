@@ -11,6 +11,7 @@ import dagster as dg
 from pydantic import Field, PrivateAttr
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.learning.workers import stop_torch_workers
 from deal_pipeline.settings import Settings, load_settings, parse_settings
 from deal_pipeline.stages.build import Build
 from deal_pipeline.warehouse.files import sole_writer
@@ -63,7 +64,10 @@ class Home(dg.ConfigurableResource):  # type: ignore[type-arg]
                 self._build = SHARED_BUILD.get() or Build(
                     Path(self.path), self._settings(), date.fromisoformat(self.as_of or str(date.today()))
                 )
-            yield self
+            try:
+                yield self
+            finally:
+                stop_torch_workers()
 
 
 @contextmanager

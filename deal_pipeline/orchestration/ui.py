@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dagster as dg
 import uvicorn
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import WorkspaceFileTarget
@@ -20,7 +21,7 @@ from deal_pipeline.orchestration.history import open_instance
 from deal_pipeline.warehouse.files import write_whole
 
 HOST = "127.0.0.1"
-DAEMON = "-m dagster._daemon run --log-level warning --code-server-log-level error"
+DAEMON = "-m deal_pipeline.orchestration.daemon run --log-level warning --code-server-log-level error"
 WORKSPACE = b"load_from: [python_module: {module_name: deal_pipeline.definitions, location_name: deal_pipeline}]"
 
 
@@ -42,7 +43,8 @@ def serve(home: Path, port: int) -> None:
         app = create_app_from_workspace_process_context(context)
         app.routes.insert(0, Mount("/reports", StaticFiles(directory=home / "reports", html=True, check_dir=False)))
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-        daemon = subprocess.Popen([sys.executable, *DAEMON.split(), "--workspace", workspace])
+        sources = ["--workspace", str(workspace), "--instance-ref", dg.serialize_value(instance.get_ref())]
+        daemon = subprocess.Popen([sys.executable, *DAEMON.split(), *sources])
         try:
             print(
                 f"Dagster is at http://{HOST}:{port}, and the report under /reports/. Ctrl-C stops it.",

@@ -139,7 +139,7 @@ def valid_rows(build: Build, name: str) -> pd.DataFrame:
     years = stored(build, f"valid_{name}").facts["years"]
     # A daily table has millions of rows, and names the same few companies in all of them.
     is_daily, columns = name in ("sentiment", "prices"), build.settings.table(name).columns
-    repeated = ["file", *(column.name for column in columns if column.kind is Kind.TEXT)] if is_daily else []
+    repeated = [column.name for column in columns if is_daily and column.kind is Kind.TEXT]
     return build.store.read_years(f"valid_{name}", years, categories=repeated) if years else no_rows(build, name)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from deal_pipeline.errors import PipelineError
 from deal_pipeline.orchestration.automation import year_tags
 from deal_pipeline.orchestration.history import open_instance
 from deal_pipeline.orchestration.jobs import definitions
@@ -41,6 +42,20 @@ def test_each_year_has_metadata_that_plots(built_home):
     by_year = {record.partition_key: record.asset_materialization.metadata for record in records}
     assert all(0 < by_year["2023"][name].value < 1 for name in ("base_rate", "roc_auc", "brier"))
     assert by_year["2023"]["rows"].value > 200 and "a forecast needs" in by_year["2020"]["reason"].value
+
+
+@pytest.mark.parametrize("name", ["plain", "deals [2024]", "no. #1", "100% 数据"])
+def test_whatever_the_home_is_called_its_history_stays_in_it_and_telemetry_is_off(name, tmp_path):
+    with open_instance(home_of(tmp_path / name)) as instance:
+        assert not instance.telemetry_enabled and instance.get_runs_count() == 0
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert (tmp_path / name / "dagster/history/runs.db").exists()
+
+
+@pytest.mark.parametrize("name", ["why?", "a%20b"])
+def test_a_home_whose_history_would_land_outside_it_is_refused(name, tmp_path):
+    with pytest.raises(PipelineError, match="Rename"):
+        open_instance(home_of(tmp_path / name))
 
 
 def materialise(home, years, *assets):

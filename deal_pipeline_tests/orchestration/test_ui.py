@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import dagster as dg
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -18,7 +19,7 @@ FORECASTS = "/assets/completion/forecasts"
 
 @pytest.fixture
 def ui(tmp_path):
-    home, port = home_of(tmp_path, f"first_year = 2016\n{ONE_LOGIT}", deals=made_up_deals()), free_port()
+    home, port = home_of(tmp_path / "a home [1]", f"first_year = 2016\n{ONE_LOGIT}", deals=made_up_deals()), free_port()
     command("run", home, "--years", "2017:2017")
     with subprocess.Popen([PROGRAM, "ui", home, "--port", str(port)], stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -73,11 +74,14 @@ def test_materialise_a_year_backfill_a_range_and_change_a_recipe(ui):
     page.get_by_role("menuitem", name="2020").click()
     # The year's tag comes with its config, which would overwrite ours.
     expect(page.get_by_role("dialog").get_by_text("partition: 2020")).to_be_visible()
-    recipe = {"study": "completion", "name": "mine", "model": "lightgbm", "parameters": {"trees": 10}}
+    recipe = {"study": "completion", "name": "mine", "model": "network", "parameters": {"epochs": 1}}
     config = {"resources": {"home": {"config": {"path": str(home), "recipes": [recipe]}}}}
     page.locator(".CodeMirror").last.evaluate("(box, text) => box.CodeMirror.setValue(text)", json.dumps(config))
     launch("Materialize")
     assert "mine" in set(sql(home, "SELECT recipe FROM scores WHERE year = 2020").recipe)
+    # The run's process and its torch workers end with it, or a daily refresh would leave some behind each day.
+    (started,) = instance.all_logs(instance.get_runs(limit=1)[0].run_id, dg.DagsterEventType.RUN_START)
+    wait_for(lambda: not psutil.pid_exists(started.dagster_event.pid), 60)
 
     page.goto(f"{url}/assets/site")
     with page.context.expect_page() as opened:
