@@ -45,8 +45,13 @@ def _trimmed(cells: pd.Series) -> Any:
     """Arrow text. Its functions are called directly here, as pandas' wrappers cost more than they do."""
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype(object).map(_spell).astype("str")
-    text = pc.utf8_trim_whitespace(pa.array(cells))
-    return pc.if_else(pc.equal(text, ""), None, text)
+    written = pa.array(cells)
+    text = pc.utf8_trim_whitespace(written)
+    is_empty = pc.equal(text, "")
+    if _true(is_empty).any():
+        return pc.if_else(is_empty, None, text)
+    # A column that needed no trimming is not held in memory twice.
+    return written if text.equals(written) else text
 
 
 def _true(tests: Any) -> NDArray[np.bool_]:
@@ -66,12 +71,14 @@ def is_typed(cells: pd.Series) -> bool:
 def without_gaps(cells: pd.Series, gaps: Collection[str] = GAPS) -> pd.Series:
     if is_typed(cells):
         return cells
-    written = _trimmed(cells)
+    every_cell = _trimmed(cells)
+    # A long table repeats few words, so each is looked at once.
+    written = pc.unique(every_cell)
     text = pc.utf8_lower(written)
     is_gap = _true(text.is_null()) | _true(pc.is_in(text, pa.array(gaps))) | _true(pc.starts_with(text, "#n/a"))
     # NAN is a ticker, and these are what a program writes for a gap.
     is_gap |= _true(pc.is_in(written, pa.array(["nan", "NaN"])))
-    return cells.mask(is_gap) if is_gap.any() else cells
+    return cells.mask(_true(pc.is_in(every_cell, written.filter(is_gap)))) if is_gap.any() else cells
 
 
 def parse_text(text: pd.Series, name: str, pad: int = 0) -> pd.Series:

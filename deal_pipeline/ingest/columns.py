@@ -1,7 +1,8 @@
-"""A located table's cells as typed columns."""
+"""A located table's cells as typed columns. Whether a value is allowed is for the suite to say."""
 
 import re
 from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -30,11 +31,26 @@ YEAR = r"(?i)^(?:FY ?|31\D12\D|12\D31\D)(\d{4})$|^(\d{4})-12-31(?:[ T].*)?$"
 FRACTION_SHARE, MIN_FRACTIONS = 0.8, 5
 
 
+@dataclass(frozen=True)
+class ParsedColumn:
+    """The cells under one header, and their values. A cell that cannot be parsed has no value."""
+
+    column: Column
+    header: str
+    cells: pd.Series
+    values: pd.Series
+
+    def filled(self) -> pd.Series:
+        """The values of the cells that are not empty."""
+        return self.values[self.cells.notna()] if self.cells.hasnans else self.values
+
+
 class ColumnReader:
-    """Gives `values` by column, the `unreadable` cells as written, and the currency `marks` of amounts."""
+    """Gives the `parsed` columns, the blanked cells as `unreadable`, and the currency `marks` of amounts."""
 
     def __init__(self, body: pd.DataFrame, found: Located, table: Table, mapping: FileMapping) -> None:
         self._body, self._found, self._mapping = body, found, mapping
+        self._table = table
         self._sources = found.layout.columns
         self._cells = {
             (table[name], header): cells
@@ -45,12 +61,32 @@ class ColumnReader:
             key: NumberCells(cells) for key, cells in self._cells.items() if key[0].kind in (Kind.NUMBER, Kind.INTEGER)
         }
         self._dates = {key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
-        self.values: dict[str, pd.Series] = {}
+        self.parsed: list[ParsedColumn] = []
         self.unreadable: dict[str, pd.Series] = {}
         self.marks = {key[0].name: self._marks(*key) for key in self._numbers if key[0].is_money}
         # A column in mixed order is read last, as it leans on the others.
         for column, header in sorted(self._cells, key=lambda key: bool(self._sources[key[0].name].mixed_order)):
-            self._add(column, header)
+            cells = self._cells[column, header]
+            self.parsed.append(ParsedColumn(column, header, cells, self._parse(column, header)))
+
+    def values(self, column: Column) -> pd.Series:
+        """A column's values. Of several headers, a date is the latest and anything else the first filled."""
+        sources = [each.values for each in self.parsed if each.column.name == column.name]
+        if not sources:
+            return pd.Series(index=self._body.index, dtype=column.kind.dtype)
+        values = sources[0]
+        for other in sources[1:]:
+            is_later = other > values if column.kind is Kind.DATE else False
+            values = values.mask(values.isna() | is_later, other)
+        return values.astype(column.kind.dtype)
+
+    def blank(self, bad_cells: list[pd.Series]) -> None:
+        """Blanks the bad cells of each parsed column, and counts them as unreadable."""
+        for place, (each, cells) in enumerate(zip(self.parsed, bad_cells, strict=True)):
+            name = each.column.name
+            self.unreadable[name] = cells.combine_first(self.unreadable[name]) if name in self.unreadable else cells
+            if len(cells):
+                self.parsed[place] = replace(each, values=each.values.mask(each.values.index.isin(cells.index)))
 
     def drop(self, rows: pd.DataFrame, name: str, is_impossible: pd.Series) -> None:
         """Blanks values that the rest of their row rules out, and counts them as unreadable."""
@@ -88,18 +124,6 @@ class ColumnReader:
             cells = text.str.extract(source.pattern)[0].fillna(text)
         return cells
 
-    def _add(self, column: Column, header: str) -> None:
-        cells, values = self._cells[column, header], self._parse(column, header)
-        if column.low is not None or column.high is not None:
-            low, high = (-np.inf if column.low is None else column.low), column.high or np.inf
-            values = values.where((values.to_numpy() >= low) & (values.to_numpy() <= high))
-        unreadable = as_text(cells[cells.notna().to_numpy() & values.isna().to_numpy()])
-        if (earlier := self.values.get(column.name)) is not None:
-            is_later = values > earlier if column.kind is Kind.DATE else False
-            values = earlier.mask(earlier.isna() | is_later, values)
-            unreadable = unreadable.combine_first(self.unreadable[column.name])
-        self.values[column.name], self.unreadable[column.name] = values.astype(column.kind.dtype), unreadable
-
     def _parse(self, column: Column, header: str) -> pd.Series:
         cells, source = self._cells[column, header], self._sources[column.name]
         if column.kind is Kind.DATE:
@@ -111,16 +135,23 @@ class ColumnReader:
             return text.str.contains(source.contains, case=False).astype(float).where(text.notna())
         if column.kind is Kind.FLAG:
             return parse_flags(cells)
+        if column.choices or source.words:
+            # A word that is not known stays as it was written, for the suite to find.
+            return self._known_words(text, column, source).astype("str").fillna(text)
+        # A long table repeats few tickers, so each is parsed once.
+        places, distinct = pd.factorize(text, use_na_sentinel=False)
+        written = pd.Series(distinct)
+        parsed = parse_text(written, column.name, source.pad)
+        return text if parsed.equals(written) else parsed.take(places).set_axis(text.index)
+
+    def _known_words(self, text: pd.Series, column: Column, source: Source) -> pd.Series:
+        """Our word for each of the file's words, where there is one."""
         if column.name == "status":
             words = {fold(word): status for word, status in self._found.layout.statuses.items()}
             return text.fillna("").map(fold).map(words)
         if source.words:
             return text.map({word: _first_match(source.words, word) for word in text.dropna().unique()})
-        if column.choices:
-            return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
-        # A long table repeats few tickers, so each is parsed once.
-        places, distinct = pd.factorize(text, use_na_sentinel=False)
-        return parse_text(pd.Series(distinct), column.name, source.pad).take(places).set_axis(text.index)
+        return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:
         cells, unit = self._numbers[column, header], self._sources[column.name].unit
@@ -159,8 +190,7 @@ class ColumnReader:
 
     def _parse_dates(self, cells: DateCells, source: Source, header: str) -> pd.Series:
         if mixed := source.mixed_order:
-            unbounded = pd.Series(pd.NaT, self._body.index)
-            earliest, latest = (self.values.get(name, unbounded) for name in mixed.between)
+            earliest, latest = (self.values(self._table[name]) for name in mixed.between)
             return cells.mixed_values(mixed.day_first_if, earliest, latest)
         if stated := self._mapping.date_order:
             if against := cells.against(stated):

@@ -1,58 +1,123 @@
-"""A Great Expectations suite generated from a table's schema, run on the rows as the files gave them."""
+"""A table's suite, run on one file's values as it gave them. Its findings decide what is blanked or rejected."""
 
-import os
-from typing import Any
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from deal_pipeline.ingest.faults import MAX_BAD_SHARE, MIN_BAD_ROWS
+from deal_pipeline.ingest.cells import as_text
+from deal_pipeline.ingest.columns import ColumnReader, ParsedColumn
+from deal_pipeline.ingest.faults import is_too_many
+from deal_pipeline.ingest.layout import required_groups
+from deal_pipeline.ingest.rules import Rule, unexpected_values
 from deal_pipeline.schema import Table
 
-RESULT_COLUMNS = ["expectation", "column", "passed", "unexpected"]
-# Enough to judge a share, and it keeps the suite's memory flat on tens of millions of rows.
-MAX_ROWS_CHECKED = 500_000
+MAX_EXAMPLES = 5
+MAX_EXAMPLE_LENGTH = 80
 
 
-def _expectations(table: Table, rows: int) -> list[Any]:
-    from great_expectations import expectations as expect
+@dataclass(frozen=True)
+class Verdict:
+    """How one column of one file met one expectation."""
 
-    mostly = max(0, 1 - max(MAX_BAD_SHARE, MIN_BAD_ROWS / rows))
-    suite: list[Any] = [
-        expect.ExpectTableColumnsToMatchSet(column_set=table.names),
-        expect.ExpectTableRowCountToBeBetween(min_value=1),
+    expectation: str
+    column: str
+    passed: bool
+    unexpected: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The `cells` under a header that are not as `expected`, as written and by row, among those `judged`."""
+
+    column: str
+    header: str
+    expected: str
+    cells: pd.Series
+    judged: int
+
+    @property
+    def passed(self) -> bool:
+        return not is_too_many(len(self.cells), self.judged)
+
+    def counted(self, shifted_rows: pd.Index) -> "Finding":
+        """The part that counts against the column: not another column's cells, nor a pasted export's header."""
+        if self.cells.empty:
+            return self
+        is_shifted = self.cells.index.isin(shifted_rows)
+        is_header = self.cells.str.replace(r"\s+", " ", regex=True) == self.header
+        return replace(self, cells=self.cells[~(is_header | is_shifted)])
+
+    def verdict(self) -> Verdict:
+        return Verdict(f"is {self.expected}", self.column, self.passed, len(self.cells), _examples(self.cells))
+
+    def __str__(self) -> str:
+        count = f"{len(self.cells):,} of {self.judged:,}"
+        examples = "; ".join(_examples(self.cells))
+        return f"column {self.header!r}: {count} cells are not {self.expected} ({examples})"
+
+
+def judge_cells(columns: list[ParsedColumn], full_suite: bool) -> list[Finding]:
+    """For each column, the filled cells that cannot be parsed or that break its rule."""
+    rules = [Rule.of(each.column) for each in columns]
+    filled = [each.filled() for each in columns]
+    unexpected = _unexpected_rows(rules, filled, full_suite)
+    return [
+        Finding(each.column.name, each.header, str(rule), as_text(each.cells.loc[rows]), len(values))
+        for each, rule, values, rows in zip(columns, rules, filled, unexpected, strict=True)
     ]
-    for column in table.columns:
-        if column.required:
-            suite.append(expect.ExpectColumnValuesToNotBeNull(column=column.name, mostly=mostly))
-        if column.choices:
-            suite.append(expect.ExpectColumnValuesToBeInSet(column=column.name, value_set=list(column.choices)))
-        if column.low is not None or column.high is not None:
-            suite.append(
-                expect.ExpectColumnValuesToBeBetween(column=column.name, min_value=column.low, max_value=column.high)
-            )
-    return suite
 
 
-def run_suite(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
-    """One row an expectation."""
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
+def judge_required(
+    rows: pd.DataFrame, table: Table, reader: ColumnReader, full_suite: bool
+) -> dict[tuple[str, ...], Finding]:
+    """For each group of columns of which a row needs one, the rows that leave them all empty."""
+    groups = required_groups(table)
+    rules = [Rule(table[group[0]].kind) for group in groups]
+    given = [_first_given(rows, group, reader.unreadable) for group in groups]
+    unexpected = _unexpected_rows(rules, given, full_suite)
+    findings = {}
+    for group, values, empty_rows in zip(groups, given, unexpected, strict=True):
+        header = " or ".join(each.header for each in reader.parsed if each.column.name in group)
+        cells = pd.Series("", empty_rows, dtype="str")
+        findings[group] = Finding(" or ".join(group), header, "filled", cells, len(values))
+    return findings
 
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("files").add_dataframe_asset(table.name)
-    sample = rows[table.names].iloc[:: len(rows) // MAX_ROWS_CHECKED + 1]
-    batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": sample})
-    outcome = batch.validate(gx.ExpectationSuite(table.name, _expectations(table, len(rows))), result_format="BASIC")
-    results = [
-        (
-            result.expectation_config.type,
-            result.expectation_config.kwargs.get("column", ""),
-            bool(result.success),
-            int(result.result.get("unexpected_count") or 0),
-        )
-        for result in outcome.results
-        if result.expectation_config
-    ]
-    return pd.DataFrame(sorted(results), columns=RESULT_COLUMNS)
+
+def _unexpected_rows(rules: list[Rule], columns: list[pd.Series], full_suite: bool) -> list[pd.Index]:
+    """For each column, the rows that break its rule."""
+    to_judge = defaultdict(list)
+    for rule, values in zip(rules, columns, strict=True):
+        # Great Expectations takes seconds to import, which a clean file need not wait for.
+        if full_suite or not rule.has_nothing_to_find(values):
+            to_judge[rule].append(values)
+    unexpected = {rule: unexpected_values(rule, alike) for rule, alike in to_judge.items()}
+    return [_rows_with(values, unexpected.get(rule)) for rule, values in zip(rules, columns, strict=True)]
+
+
+def _first_given(rows: pd.DataFrame, group: tuple[str, ...], bad_cells: dict[str, pd.Series]) -> pd.Series:
+    """Each row's first value in these columns. A row with a bad cell there is left out, as it was not empty."""
+    values = rows[group[0]]
+    for name in group[1:]:
+        if values.hasnans:
+            values = values.fillna(rows[name])
+    for name in group:
+        if len(bad_cells.get(name, ())):
+            values = values[~values.index.isin(bad_cells[name].index)]
+    return values
+
+
+def _rows_with(values: pd.Series, wanted: pd.Series | None) -> pd.Index:
+    """The rows that hold one of the wanted values, of which a missing value may be one."""
+    if wanted is None or wanted.empty:
+        return values.index[:0]
+    return values.index[values.isin(wanted.dropna()) | (values.isna() & wanted.hasnans)]
+
+
+def _examples(cells: pd.Series) -> list[str]:
+    """A few cells with their row numbers. Different values come before repeats."""
+    if cells.empty:
+        return []
+    rows = cells.duplicated().sort_values(kind="stable").index[:MAX_EXAMPLES]
+    return [f"row {row}: {cells[row][:MAX_EXAMPLE_LENGTH]!r}" for row in sorted(rows)]

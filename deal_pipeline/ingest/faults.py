@@ -3,7 +3,7 @@
 import pandas as pd
 
 from deal_pipeline.ingest.identity import groups
-from deal_pipeline.ingest.layout import fold, required_groups
+from deal_pipeline.ingest.layout import fold
 from deal_pipeline.ingest.locating import Located
 from deal_pipeline.schema import Kind, Table
 
@@ -15,42 +15,51 @@ MIN_BAD_ROWS = 10
 MAX_HEADER_SUSPECTS = 1_000
 
 
-def required_faults(rows: pd.DataFrame, table: Table, unreadable: dict[str, pd.Series]) -> dict[str, pd.Series]:
-    faults = {}
-    # An unreadable announcement date must not turn a deal into a rumour or an undated row.
-    for group in required_groups(table):
-        for name in group:
-            if name in unreadable:
-                faults[f"{name} cannot be read"] = pd.Series(rows.index.isin(unreadable[name].index), rows.index)
-        faults[f"{group[0]} is empty"] = rows[list(group)].isna().all(axis=1)
-    return faults
+def is_too_many(bad: int, total: int) -> bool:
+    """Whether so many rows or cells are bad that the file is at fault."""
+    return bad >= MIN_BAD_ROWS and bad / total >= MAX_BAD_SHARE
 
 
-def reasons(faults: dict[str, pd.Series], index: pd.Index, unreadable: dict[str, pd.Series]) -> pd.Series:
-    """Each row's first fault, with the offending cell where it is about one."""
-    reason = pd.Series(index=index, dtype="str")
-    for text, is_faulty in reversed(faults.items()):
-        reason[is_faulty.index[is_faulty]] = text
-    for name, cells in unreadable.items():
-        rows = reason.index[reason == f"{name} cannot be read"]
-        prefix = "unknown status word" if name == "status" else f"{name} is unreadable or out of range"
-        reason[rows] = [f"{prefix}: {cell[:80]!r}" for cell in cells[rows]]
-    return reason
+def required_reasons(empty: dict[tuple[str, ...], pd.Index], unreadable: dict[str, pd.Series]) -> list[pd.Series]:
+    """The suite's findings in the required columns, as the reasons of their rows."""
+    found = []
+    for group, rows in empty.items():
+        # An unreadable announcement date must not turn a deal into a rumour or an undated row.
+        found += [_bad_cell_reasons(name, unreadable[name]) for name in group if name in unreadable]
+        found.append(pd.Series(f"{group[0]} is empty", rows, dtype="str"))
+    return found
 
 
-def spill_faults(found: Located, filled: pd.DataFrame) -> dict[str, pd.Series]:
-    """Rows of a text file in which a stray delimiter, as in 1,500, has shifted the cells."""
+def _bad_cell_reasons(name: str, cells: pd.Series) -> pd.Series:
+    prefix = "unknown status word" if name == "status" else f"{name} is unreadable or out of range"
+    return pd.Series([f"{prefix}: {cell[:80]!r}" for cell in cells], cells.index, dtype="str")
+
+
+def as_reasons(faults: dict[str, pd.Series]) -> list[pd.Series]:
+    """For each fault, its text in the rows that it marks."""
+    return [pd.Series(text, is_faulty.index[is_faulty], dtype="str") for text, is_faulty in faults.items()]
+
+
+def first_reasons(reasons: list[pd.Series], index: pd.Index) -> pd.Series:
+    """Each row's first reason, missing where it has none."""
+    found = pd.concat(reasons)
+    return found[~found.index.duplicated()].reindex(index)
+
+
+def spill_reasons(found: Located, filled: pd.DataFrame) -> pd.Series:
+    """The reason of each row of a text file in which a stray delimiter, as in 1,500, has shifted the cells."""
     cells = found.sheet.cells
     last_header = max(place for place, header in enumerate(found.headers) if header.strip())
     if not found.sheet.delimiter or last_header == cells.columns[-1]:
-        return {}
+        return pd.Series(index=filled.index[:0], dtype="str")
     # A cell that a line lacks is missing, and one that it leaves empty is not.
     widths = cells.loc[:, last_header:].notna().sum(axis=1)
     extra = widths[filled.index] - widths[found.header_row]
     overflows = filled.loc[:, last_header + 1 :].any(axis=1)
     # Neither a delimiter that ends every row nor a well-filled column under an empty header is a shift.
     spills = (extra > extra[extra >= 0].min()) | (overflows & ((extra > 0) | (overflows.mean() < 0.5)))
-    return {f"the row has more cells than the header: quote any cell that holds {found.sheet.delimiter!r}": spills}
+    reason = f"the row has more cells than the header: quote any cell that holds {found.sheet.delimiter!r}"
+    return pd.Series(reason, spills.index[spills], dtype="str")
 
 
 def second_header(found: Located, table: Table, reason: pd.Series) -> str | None:
@@ -77,8 +86,11 @@ def too_fine_a_grain(rows: pd.DataFrame, table: Table) -> str | None:
         return None
     usable = rows[rows.reason.isna()]
     group = groups(usable, table)
+    is_repeated = group.duplicated(keep=False)
+    if not is_repeated.any():
+        return None
     numbers = [column.name for column in table.columns if column.kind is Kind.NUMBER]
-    varies = usable.loc[group.duplicated(keep=False), numbers].groupby(group).nunique().gt(1).any(axis=1)
+    varies = usable.loc[is_repeated, numbers].groupby(group).nunique().gt(1).any(axis=1)
     if varies.sum() <= group.nunique() / 2:
         return None
     first, second = group.index[group == varies.idxmax()][:2]
@@ -88,13 +100,21 @@ def too_fine_a_grain(rows: pd.DataFrame, table: Table) -> str | None:
     )
 
 
-def too_many_bad_rows(reason: pd.Series) -> str | None:
+def too_many_bad_values(reason: pd.Series, failures: list[str]) -> str | None:
+    """What refuses a file: its rejected rows, or its failed expectations, which get a line each."""
+    cause = _too_many_bad_rows(reason)
+    if failures and not cause:
+        cause = 'too many of its cells are bad. Correct them, or set `columns.NAME = ""` to leave a column out'
+    return "\n  ".join([cause, *failures]) if cause else None
+
+
+def _too_many_bad_rows(reason: pd.Series) -> str | None:
     bad = reason.dropna()
     statuses = bad[bad.str.startswith("unknown status word")]
     if len(statuses) >= MIN_BAD_ROWS and len(statuses) > MAX_UNKNOWN_STATUS_SHARE * len(reason):
         words = ", ".join(statuses.str.split(": ", n=1).str[1].value_counts().index[:8])
         return f"{len(statuses):,} rows have an unknown status word ({words}). Map each under [deals.statuses]"
-    if len(bad) and (len(bad) == len(reason) or len(bad) >= max(MIN_BAD_ROWS, MAX_BAD_SHARE * len(reason))):
+    if len(bad) and (len(bad) == len(reason) or is_too_many(len(bad), len(reason))):
         cause = bad.str.split(":").str[0].mode()[0]
         example = bad[bad.str.startswith(cause)]
         return f"{len(bad):,} of {len(reason):,} rows are bad, such as row {example.index[0]}: {example.iloc[0]}"

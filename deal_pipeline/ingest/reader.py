@@ -10,6 +10,7 @@ from deal_pipeline.ingest import campaigns, deals, faults
 from deal_pipeline.ingest.amounts import convert_amounts
 from deal_pipeline.ingest.cells import as_text, is_typed
 from deal_pipeline.ingest.columns import ColumnReader
+from deal_pipeline.ingest.expectations import Verdict, judge_cells, judge_required
 from deal_pipeline.ingest.identity import with_ids
 from deal_pipeline.ingest.layout import Layout, fold
 from deal_pipeline.ingest.locating import Located, locate
@@ -30,6 +31,7 @@ class FileSummary:
     rows_continued: int = 0
     bad_cells: dict[str, int] = field(default_factory=dict)
     bad_examples: dict[str, str] = field(default_factory=dict)
+    expectations: list[Verdict] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
     fault: str | None = None
@@ -41,11 +43,12 @@ def empty_rows(table: Table) -> pd.DataFrame:
 
 
 def read_file(
-    path: Path, name: str, table_name: str, settings: Settings, has_outcomes: bool = True
+    path: Path, name: str, table_name: str, settings: Settings, has_outcomes: bool = True, full_suite: bool = False
 ) -> tuple[pd.DataFrame, FileSummary]:
     """A file that cannot be used at all gives a summary with a `fault`.
 
     Without `has_outcomes`, a file may lack statuses: each deal is taken as just announced, or just rumoured.
+    With `full_suite`, Great Expectations also runs where there is plainly nothing to find. The result is the same.
     """
     table, section, summary = settings.table(table_name), settings.of_table(table_name), FileSummary(name)
     mapping = section.for_file(name)
@@ -74,12 +77,10 @@ def read_file(
                 f"no column gives {', '.join(found.lacks)}. Add it, or name its header under "
                 f"[{table_name}.columns] in pipeline.toml; `deal-pipeline inspect` prints a mapping to paste"
             )
-        rows = _typed_rows(found, table, mapping, section.outcome_known_after_days, summary)
+        rows = _typed_rows(found, table, mapping, section.outcome_known_after_days, full_suite, summary)
     except PipelineError as error:
         summary.fault = f"{name}: {error}"
         return empty_rows(table), summary
-    if fault := faults.too_many_bad_rows(rows.reason):
-        summary.fault = f"{name}: {fault}"
     rows = rows.assign(file=name, row_number=rows.index).reset_index(drop=True)
     return rows[empty_rows(table).columns], summary
 
@@ -98,26 +99,34 @@ def _column_uses(found: Located) -> list[tuple[str, str, str]]:
     return uses
 
 
-def _typed_rows(
-    found: Located, table: Table, mapping: FileMapping, known_after_days: int, summary: FileSummary
-) -> pd.DataFrame:
+def _body(found: Located) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows under the header that are not blank, and which of their cells are filled."""
     body = found.sheet.cells.loc[found.header_row + 1 :]
     filled = body.apply(lambda cells: (cells if is_typed(cells) else as_text(cells)).notna()).astype(bool)
-    body, filled = body[filled.any(axis=1)], filled[filled.any(axis=1)]
+    has_cells = filled.any(axis=1)
+    if not has_cells.any():
+        raise PipelineError("it has a header and no rows. Export it again, or remove it")
+    return body[has_cells], filled[has_cells]
+
+
+def _typed_rows(
+    found: Located, table: Table, mapping: FileMapping, known_after_days: int, full_suite: bool, summary: FileSummary
+) -> pd.DataFrame:
+    body, filled = _body(found)
     summary.rows_read = len(body)
     reader = ColumnReader(body, found, table, mapping)
-    rows = pd.DataFrame(
-        {
-            name: reader.values.get(name, pd.Series(index=body.index, dtype=dtype))
-            for name, dtype in table.dtypes.items()
-        }
-    )
-    if found.layout.has_continuation_rows and "status" in reader.values:
+    findings = judge_cells(reader.parsed, full_suite)
+    reader.blank([each.cells for each in findings])
+    rows = pd.DataFrame({column.name: reader.values(column) for column in table.columns})
+    if found.layout.has_continuation_rows and "status" in reader.unreadable:
         rows = _fold_continuations(rows, found.layout, reader.unreadable)
         summary.rows_continued = len(body) - len(rows)
-    row_faults = faults.spill_faults(found, filled.loc[rows.index]) | faults.required_faults(
-        rows, table, reader.unreadable
-    )
+    empty = judge_required(rows, table, reader, full_suite)
+    spills = faults.spill_reasons(found, filled.loc[rows.index])
+    counted = [each.counted(spills.index) for each in [*findings, *empty.values()]]
+    summary.expectations = [each.verdict() for each in counted]
+    empty_in = {group: each.cells.index for group, each in empty.items()}
+    reasons = [spills, *faults.required_reasons(empty_in, reader.unreadable)]
     if table.name == "deals":
         if not table["status"].required:
             is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
@@ -125,7 +134,7 @@ def _typed_rows(
         reader.drop(rows, "resolved_on", deals.ends_in_the_future(rows))
         rows, notes = deals.settle_dates(rows, known_after_days)
         summary.notes += notes
-        row_faults |= deals.date_faults(rows)
+        reasons += faults.as_reasons(deals.date_faults(rows))
         if rows.deal_id.isna().any():
             rows = with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
     if table.name == "campaigns":
@@ -133,7 +142,7 @@ def _typed_rows(
             reader.drop(rows, name, rows[name] < rows.started_on)
         rows, notes = campaigns.settle_ends(rows)
         summary.notes += notes
-    rows = rows.assign(reason=faults.reasons(row_faults, rows.index, reader.unreadable))
+    rows = rows.assign(reason=faults.first_reasons(reasons, rows.index))
     if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
         raise PipelineError(fault)
     if "currency" in rows:
@@ -142,6 +151,8 @@ def _typed_rows(
     for name, cells in reader.unreadable.items():
         if len(cells) and len(bad := cells[cells.index.isin(usable)]):
             summary.bad_cells[name], summary.bad_examples[name] = len(bad), f"row {bad.index[0]}: {bad.iloc[0][:80]!r}"
+    if fault := faults.too_many_bad_values(rows.reason, [str(each) for each in counted if not each.passed]):
+        summary.fault = f"{summary.file}: {fault}"
     return rows
 
 
