@@ -11,7 +11,7 @@ from deal_pipeline.learning.registry import make_step
 from deal_pipeline.stages.fitting import recipes
 from deal_pipeline.stages.folds import trainable
 from deal_pipeline.stages.plan import plan_of
-from deal_pipeline.stages.recipes import inputs_of
+from deal_pipeline.training.recipes import inputs_of
 
 YEAR, HIDDEN_SHARE = 2021, 0.1
 

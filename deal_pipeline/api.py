@@ -1,13 +1,10 @@
 """For notebooks: score new rows with a home's models, and query its tables. Each loads only what it needs."""
 
 import tempfile
-from datetime import date
 from pathlib import Path
 
 import pandas as pd
 
-from deal_pipeline.settings import load_settings
-from deal_pipeline.stages.build import Build
 from deal_pipeline.warehouse.files import existing_home
 
 
@@ -16,15 +13,14 @@ def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None =
 
     `rows` is a file of deals or companies in any layout that the home can read, or a frame with such headers.
     """
-    from deal_pipeline.stages.scoring import score_file
+    from deal_pipeline.scoring import score_file
 
     home = existing_home(Path(home))
-    build = Build(home, load_settings(home), date.today())
     if not isinstance(rows, pd.DataFrame):
-        return score_file(build, Path(rows), study)
+        return score_file(home, Path(rows), study)
     with tempfile.TemporaryDirectory() as folder:
         rows.to_csv(path := Path(folder) / "frame.csv", index=False)
-        return score_file(build, path, study)
+        return score_file(home, path, study)
 
 
 def sql(home: str | Path, text: str) -> pd.DataFrame:

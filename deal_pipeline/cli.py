@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from deal_pipeline.errors import PipelineError
+from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
 
 TABLES = ("deals", "companies", "campaigns", "sentiment", "prices")
 STUDIES = ("completion", "rumour", "activism", "takeover")
@@ -61,7 +61,8 @@ def csv_options(command: Any) -> Any:
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="deal-pipeline")
-def commands() -> None:
+@click.option("--traceback", is_flag=True, help="If the command fails, show where in the code.")
+def commands(traceback: bool) -> None:
     """Walk-forward forecasts of deal failure, rumours, activism and takeovers.
 
     A HOME is a folder with your files under raw/deals, raw/companies, raw/campaigns, raw/sentiment or raw/prices.
@@ -80,7 +81,8 @@ def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> No
             from deal_pipeline.orchestration import launch
 
             summary = launch.run(home, studies, years, as_of)
-            stamp.remember(home, inputs, as_of, summary.settled_on, lines := summary.lines)
+            lines = summary.lines
+            stamp.remember(home, inputs, as_of, str(summary.settled_on), lines)
     click.echo("\n".join([*lines, f"Report: {home / 'reports' / 'index.html'}"]))
 
 
@@ -161,7 +163,7 @@ def inspect(file: Path, table: str, home: Path | None, output: str | None) -> No
 def score(home: Path, file: Path, study: str | None, output: str | None) -> None:
     """Score deals or companies that are not in the home, with its latest models."""
     from deal_pipeline import api
-    from deal_pipeline.stages.scoring import in_lines
+    from deal_pipeline.scoring import in_lines
     from deal_pipeline.warehouse.export import print_frame
 
     scored = api.score(home, file, study)
@@ -205,11 +207,13 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         commands()
-    except PipelineError as error:
-        sys.exit(f"Error: {error}")
     except Exception as error:
-        # Such as a full disk under Dagster's history. The cause is enough to act on.
-        sys.exit(f"Error: {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
+        if "--traceback" in sys.argv:
+            raise
+        if isinstance(error, PipelineError):
+            sys.exit(f"Error: {error}")
+        cause = str(error).strip().partition("\n")[0]
+        sys.exit(f"Error: {type(error).__name__}: {cause}\n{TRACEBACK_HINT}")
     finally:
         # Spares the search of every object that Python makes as it exits.
         gc.freeze()

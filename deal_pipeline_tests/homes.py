@@ -8,19 +8,23 @@ import time
 from datetime import date
 from pathlib import Path
 
+import dagster as dg
 import numpy as np
 import pandas as pd
 
+from deal_pipeline import loading
 from deal_pipeline.api import sql
+from deal_pipeline.orchestration import launch
+from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.jobs import REFRESH, Pipeline
+from deal_pipeline.orchestration.runs import Requester
+from deal_pipeline.orchestration.tags import COMMAND_LINE
 from deal_pipeline.schema import TABLES
-from deal_pipeline.settings import load_settings
 from deal_pipeline.simulation.files import write_market
 from deal_pipeline.simulation.market import Size
-from deal_pipeline.stages import findings, publishing, reporting
-from deal_pipeline.stages.build import Build
-from deal_pipeline.stages.forecasting import EXPLANATIONS, FORECASTS
-from deal_pipeline.stages.plan import plan_of
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.training.folds import Fold
+from deal_pipeline.warehouse.store import Store
 
 PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 TODAY = date(2024, 6, 30)
@@ -78,26 +82,52 @@ def typed(table, rows):
     return pd.DataFrame(rows).reindex(columns=TABLES[table].names).astype(TABLES[table].dtypes)
 
 
-def plan_in(home, name="completion", as_of=TODAY):
-    return plan_of(Build(home, load_settings(home), as_of), name)
+def upstream(nodes, assets):
+    """The assets, and all that they cannot do without."""
+    inputs = {each.asset for asset in assets for each in nodes[asset].inputs if not each.is_optional}
+    return set(assets) | (upstream(nodes, inputs) if inputs else set())
 
 
-def forecast(home, study="completion", years=None, as_of=TODAY):
-    """Builds a study's forecasts without Dagster, and returns them."""
-    plan = plan_in(home, study, as_of)
-    FORECASTS.ensure(plan, years or plan.years)
-    return findings.forecast_rows(plan)
+def build(home, *assets, years=None, as_of=TODAY, instance=None, job=REFRESH):
+    """Asks Dagster for some assets and all that they need, and gives the home as that leaves it."""
+    pipeline = Pipeline(home, years_with_data(home, as_of).start)
+    instance = instance or dg.DagsterInstance.ephemeral()
+    requester = Requester(
+        home, as_of, instance, pipeline.nodes, lambda: pipeline.job(job), COMMAND_LINE, lambda *_: None
+    )
+    wanted = upstream(pipeline.nodes, assets)
+    requester.read_files()
+    years = range(min(years), max(years) + 1) if years else years_with_data(home, as_of)
+    requester.build_other_years(wanted, years)
+    requester.request(wanted, years)
+    return Home(home, pipeline.nodes, as_of)
 
 
-def build_all(home, as_of=TODAY):
-    build = Build(home, load_settings(home), as_of)
-    for plan in (plan_of(build, name) for name in STUDIES):
-        if not plan.skipped():
-            EXPLANATIONS.ensure(plan, plan.years)
-            publishing.published(plan)
-            reporting.study_report(plan)
-    reporting.site(build)
-    return build
+def stored_years(home, asset):
+    return Store(home).years(f"studies/{asset}")
+
+
+def examples_in(home, study="completion", **options):
+    build(home, f"{study}/examples", **options)
+    return loading.all_examples(stored_years(home, f"{study}/examples"))
+
+
+def folds_in(home, study="completion", **options):
+    """By year, the folds that have enough history."""
+    build(home, f"{study}/split", **options)
+    return stored_years(home, f"{study}/split").read(Fold)
+
+
+def forecast(home, study="completion", **options):
+    build(home, f"{study}/forecasts", **options)
+    return stored_years(home, f"{study}/forecasts").frame()
+
+
+def report(home, *studies, **options):
+    """Builds these studies, by default `completion`, and the site. Gives what the command line would say."""
+    studies = list(studies or ["completion"])
+    ends = [f"{study}/{stage}" for study in studies for stage in ("report", "published")]
+    return "\n".join(launch.summary_of(build(home, *ends, "site", **options), studies).lines)
 
 
 def stored_forecasts(home):

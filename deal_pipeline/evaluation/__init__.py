@@ -1,1 +1,1 @@
-"""What is worked out from forecasts and examples: metrics, audits, reasons, spreads and the backtest."""
+"""How good the forecasts are, and how to read them: metrics, drift, reasons and screens."""

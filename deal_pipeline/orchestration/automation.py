@@ -1,76 +1,103 @@
-"""What starts a refresh by itself, and who hears of a failure."""
+"""What keeps a home up to date by itself."""
 
 import json
 import time
-import urllib.request
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from deal_pipeline.settings import load_settings
-from deal_pipeline.warehouse.files import digest, listing
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.liveness import fail_killed_runs
+from deal_pipeline.orchestration.sources import changed_sources
+from deal_pipeline.orchestration.tags import year_tags
+from deal_pipeline.warehouse.files import Listing, data_files, digest, listing
+from deal_pipeline.warehouse.ledger import Node
 
 # A copy can stall, so a file must have been left alone this long before a refresh starts for it.
 SETTLED_SECONDS = 60
+TICK_SECONDS = 30
+RUNNING = dg.DefaultSensorStatus.RUNNING
 
 
-def year_tags(first: int, last: int) -> dict[str, str]:
-    return {"dagster/asset_partition_range_start": str(first), "dagster/asset_partition_range_end": str(last)}
+def _users_files(home: Path) -> Listing:
+    """The files under raw/, and pipeline.toml."""
+    stats = [path.stat() for path in [home / "pipeline.toml"] if path.is_file()]
+    return listing(home / "raw") + [("pipeline.toml", stat.st_size, stat.st_mtime_ns) for stat in stats]
 
 
-def _is_settled(files: list[tuple[str, int, int]]) -> bool:
+def _is_settled(files: Listing) -> bool:
     return not any(0 <= time.time() - changed / 1e9 < SETTLED_SECONDS for *_, changed in files)
 
 
-def refreshers(home: Path, first_year: int, job: Any) -> tuple[dg.ScheduleDefinition, dg.SensorDefinition]:
-    # The range is worked out at each tick, so the new year joins it on 1 January.
-    @dg.schedule(
-        cron_schedule="0 6 * * *", job=job, execution_timezone="UTC", default_status=dg.DefaultScheduleStatus.RUNNING
-    )
-    def daily_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Brings every year up to date. What is unchanged is reused."""
-        if not _is_settled(listing(home / "raw")):
-            return dg.SkipReason("A file in raw/ is still changing. The sensor will start the refresh")
-        return dg.RunRequest(tags=year_tags(first_year, context.scheduled_execution_time.year))
+@dataclass(frozen=True)
+class Refreshers:
+    """The schedule and the sensor that start the job `refresh`."""
 
-    @dg.sensor(job=job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
-    def raw_files_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Refreshes when files in raw/ have been added, changed or removed, and have stopped changing."""
-        files = listing(home / "raw")
-        now = digest(files)
-        refreshed, seen = json.loads(context.cursor) if context.cursor else (now, now)
-        is_due = now != refreshed and now == seen and _is_settled(files)
-        context.update_cursor(json.dumps([now if is_due else refreshed, now]))
-        if is_due:
-            return dg.RunRequest(tags=year_tags(first_year, datetime.now().year))
-        return dg.SkipReason("Nothing in raw/ has changed" if now == refreshed else "A file in raw/ is still changing")
+    home: Path
+    first_partition: int
+    nodes: dict[str, Node]
+    assets: list[str]
+    job: Any
 
-    return daily_refresh, raw_files_changed
+    def _request(self, today: date) -> dg.RunRequest:
+        """A refresh through this year. If the files now begin earlier, the run asks for those years itself."""
+        first = max(self.first_partition, years_with_data(self.home, today).start)
+        return dg.RunRequest(tags=year_tags(range(first, today.year + 1)))
+
+    def _is_up_to_date(self) -> bool:
+        try:
+            ledger = Home(self.home, self.nodes, date.today()).ledger
+            return all(ledger.is_up_to_date(asset) for asset in self.assets)
+        except PipelineError:
+            # A run will fail on the same fault, and send its notice.
+            return False
+
+    def schedule(self) -> dg.ScheduleDefinition:
+        @dg.schedule(
+            cron_schedule="0 6 * * *",
+            job=self.job,
+            execution_timezone="UTC",
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+        def daily_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+            """Brings every year up to date. What is unchanged is reused."""
+            if not _is_settled(listing(self.home / "raw")):
+                return dg.SkipReason("A file in raw/ is still changing. The sensor will start the refresh")
+            return self._request(context.scheduled_execution_time.date())
+
+        return daily_refresh
+
+    def sensor(self) -> dg.SensorDefinition:
+        @dg.sensor(job=self.job, minimum_interval_seconds=TICK_SECONDS, default_status=RUNNING)
+        def raw_files_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+            """Refreshes when files in raw/ or pipeline.toml have come, changed or gone, and have stopped changing."""
+            files = _users_files(self.home)
+            now = digest(files)
+            handled, seen = json.loads(context.cursor) if context.cursor else (None, now)
+            is_due = now != handled and now == seen and _is_settled(files)
+            context.update_cursor(json.dumps([now if is_due else handled, now]))
+            if not is_due:
+                return dg.SkipReason("No file has changed" if now == handled else "A file is still changing")
+            if handled is None and not data_files(self.home / "raw"):
+                return dg.SkipReason("There is no file in raw/ yet")
+            if self._is_up_to_date():
+                return dg.SkipReason("The home is up to date with its files")
+            return self._request(date.today())
+
+        return raw_files_changed
 
 
-def causes(events: list[dg.DagsterEvent]) -> list[str]:
-    """Why steps failed, each cause once and with no traceback."""
-    found = []
-    for event in events:
-        if event.is_step_failure or event.is_resource_init_failure:
-            error: Any = getattr(event.event_specific_data, "error", None)
-            error = error.cause if error.cause and error.cls_name != "Failure" else error
-            message = error.message.strip()
-            found.append(message.split(": ", 1)[1] if error.cls_name == "Failure" else f"{event.step_key}: {message}")
-    return list(dict.fromkeys(found))
+def watch_sensor(home: Path) -> dg.SensorDefinition:
+    @dg.sensor(minimum_interval_seconds=10, default_status=RUNNING)
+    def watch_files_and_runs(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Observes changed files, so that what was read from them shows as stale, and marks killed runs as failed."""
+        fail_killed_runs(home, context.instance)
+        now = digest(_users_files(home))
+        observations = changed_sources(home, context.instance) if now != context.cursor else []
+        return dg.SensorResult(asset_events=[*observations], cursor=now)
 
-
-def failure_notice(home: Path) -> dg.SensorDefinition:
-    @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=dg.DefaultSensorStatus.RUNNING)
-    def notify_of_failure(context: dg.RunFailureSensorContext) -> None:
-        """Posts each failed run to `failure_webhook`, if pipeline.toml sets one."""
-        if url := load_settings(home).operations.failure_webhook:
-            run = context.dagster_run
-            cause = "\n".join(causes(list(context.get_step_failure_events()))) or context.failure_event.message
-            notice = {"text": f"deal-pipeline: {run.job_name} failed on {home}: {cause}", "run_id": run.run_id}
-            request = urllib.request.Request(url, json.dumps(notice).encode(), {"Content-Type": "application/json"})
-            urllib.request.urlopen(request, timeout=20).close()
-
-    return notify_of_failure
+    return watch_files_and_runs

@@ -1,82 +1,96 @@
-"""Asset checks. Each names what it found."""
+"""Asset checks. Each judges all that its asset has stored, and names what it found."""
 
+from collections import defaultdict
+from datetime import date, timedelta
+
+import dagster as dg
 import pandas as pd
 
-from deal_pipeline.evaluation.matches import by_outcome
-from deal_pipeline.orchestration.declare import Check
-from deal_pipeline.stages import findings, tables
-from deal_pipeline.stages.build import Build
-from deal_pipeline.stages.folds import all_folds
-from deal_pipeline.stages.market import coverage
-from deal_pipeline.stages.plan import Plan, plan_of
-from deal_pipeline.warehouse.store import WHOLE
+from deal_pipeline.evaluation.drift import MARKET_MOVES
+from deal_pipeline.ingest.reader import FileSummary
+from deal_pipeline.ingest.tables import ValidTable
+from deal_pipeline.orchestration.lineage import key_of
+from deal_pipeline.orchestration.refusals import in_words
+from deal_pipeline.training.matches import by_outcome
+from deal_pipeline.warehouse.store import WHOLE, Years
 
+DESCRIPTIONS = {
+    "expectations": "The files can be read, and their values meet the table's Great Expectations suite",
+    "is_fresh": "The table runs up to about the as-of date",
+    "matches_ignore_outcome": "Rows find their company as often whatever their outcome",
+    "no_leaks": "No column foretells the outcome too well, in any year",
+    "no_drift": "No year's columns look swapped, emptied or renamed, and forecasts keep to the realised rate",
+}
 # Snapshots come once a year; every other table should gain rows each month.
 FRESH_DAYS = {"companies": 455}
 USUAL_FRESH_DAYS = 35
+FINDINGS_LISTED = 40
 
 
-def table_checks(name: str) -> list[Check]:
-    def unmet(build: Build, years: range) -> list[str]:
-        results = tables.valid(build, name).facts["expectations"]
-        return [
-            f"raw/{name}: {each['expectation']} fails for {each['unexpected']:,} rows of {each['column']}"
-            for each in results
-            if not each["passed"]
+def spec(name: str, asset: str) -> list[dg.AssetCheckSpec]:
+    is_blocking = name == "expectations"
+    return [dg.AssetCheckSpec(name, asset=key_of(asset), description=DESCRIPTIONS[name], blocking=is_blocking)]
+
+
+def _result(faults: list[str], notes: list[str] | None = None, blocks: bool = False) -> dg.AssetCheckResult:
+    """It fails on any fault. Notes are listed with the faults, and fail nothing."""
+    findings = [*faults, *(notes or [])]
+    rows = [dg.TableRecord({"finding": finding}) for finding in findings[:FINDINGS_LISTED]]
+    listed = dg.MetadataValue.table(rows, dg.TableSchema([dg.TableColumn("finding")]))
+    more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
+    return dg.AssetCheckResult(
+        passed=not faults,
+        severity=dg.AssetCheckSeverity.ERROR if blocks else dg.AssetCheckSeverity.WARN,
+        description=faults[0] + more if faults else None,
+        metadata={"faults": len(faults)} | ({"findings": listed} if findings else {}),
+    )
+
+
+def faults_of(table: str, files: list[FileSummary]) -> list[str]:
+    return [f"raw/{table}/{file.fault}" for file in files if file.fault]
+
+
+def expectations(table: str, files: list[FileSummary]) -> dg.AssetCheckResult:
+    notes = [
+        f"{file.file}: {each.column} {each.expectation}, but for {each.unexpected:,} cells ({'; '.join(each.examples)})"
+        for file in files
+        for each in file.expectations
+        if each.unexpected
+    ]
+    return _result(faults_of(table, files), notes, blocks=True)
+
+
+def is_fresh(table: str, stored: Years, as_of: date) -> dg.AssetCheckResult:
+    coverage = stored[WHOLE].read(ValidTable).coverage
+    limit = timedelta(days=FRESH_DAYS.get(table, USUAL_FRESH_DAYS))
+    return _result([f"{table} ends on {coverage[1]}"] if coverage and as_of - coverage[1] > limit else [])
+
+
+def matches_ignore_outcome(examples: Years) -> dg.AssetCheckResult:
+    if examples[WHOLE].is_empty:
+        return _result([])
+    rates = by_outcome(examples[WHOLE].frame("matches"))
+    return _result(
+        [
+            f"{row.link}: {row.with_event:.0%} match with the event, {row.without_event:.0%} without"
+            for row in rates[rates.differs].itertuples()
         ]
-
-    def stale(build: Build, years: range) -> list[str]:
-        spans = coverage(build, (name,)).values()
-        limit = pd.Timedelta(days=FRESH_DAYS.get(name, USUAL_FRESH_DAYS))
-        return [f"{name} ends on {last.date()}" for _, last in spans if build.as_of - last > limit]
-
-    return [
-        Check(
-            "expectations",
-            "The files can be read, and meet the schema's Great Expectations suite",
-            unmet,
-            blocking=True,
-        ),
-        Check("is_fresh", "The table runs up to about the as-of date", stale),
-    ]
+    )
 
 
-def _leaks(plan: Plan, years: range) -> list[str]:
-    found = [(name, why, fold.year) for fold in all_folds(plan, years) for name, why in fold.facts["withheld"].items()]
-    return [f"{name} is withheld in {year}: {why}" for name, why, year in sorted(found)]
+def no_leaks(split: Years) -> dg.AssetCheckResult:
+    years = defaultdict(list)
+    reasons = {}
+    for row in split.frame("withheld").itertuples():
+        years[row.feature].append(row.year)
+        reasons[row.feature] = row.reason
+    return _result([f"{name} is withheld in {in_words(years[name])}: {reasons[name]}" for name in sorted(years)])
 
 
-def _uneven_matches(plan: Plan, years: range) -> list[str]:
-    rates = by_outcome(plan.build.store.read(plan.asset("examples"), WHOLE, "matches"))
-    return [
-        f"{row.link}: {row.with_event:.0%} match with the event, {row.without_event:.0%} without"
-        for row in rates[rates.differs].itertuples()
-    ]
-
-
-def _drift(plan: Plan, years: range) -> list[str]:
-    findings.drift(plan)
-    return [
-        f"{row.year}, {row.feature}: {row.kind}; {row.detail}"
-        for row in plan.build.store.read(plan.asset("drift")).itertuples()
-    ]
-
-
-STUDY_CHECKS = {
-    "examples": ("matches_ignore_outcome", "Rows find their company as often whatever their outcome", _uneven_matches),
-    "split": ("no_leaks", "No column foretells the outcome too well", _leaks),
-    "drift": ("no_drift", "No year differs much from the years around it", _drift),
-}
-
-
-def study_checks(name: str, stage: str) -> list[Check]:
-    if stage not in STUDY_CHECKS:
-        return []
-    title, description, look = STUDY_CHECKS[stage]
-    return [
-        Check(
-            title,
-            description,
-            lambda build, years: [] if (plan := plan_of(build, name)).skipped() else look(plan, years),
-        )
-    ]
+def no_drift(drift: Years) -> dg.AssetCheckResult:
+    found = drift.frame()
+    if found.empty:
+        return _result([])
+    lines = pd.Series([f"{row.year}, {row.feature}: {row.kind}; {row.detail}" for row in found.itertuples()])
+    is_fault = found.kind != MARKET_MOVES
+    return _result(list(lines[is_fault]), list(lines[~is_fault]))

@@ -9,7 +9,6 @@ import pandas as pd
 from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.features.percentiles import PERCENTILES
 from deal_pipeline.features.ratios import IDENTITY, RATIOS, company_ratios
-from deal_pipeline.orchestration.declare import key_of
 from deal_pipeline.schema import COMPANIES, Kind, Table
 from deal_pipeline.studies.study import Study
 from deal_pipeline.warehouse.views import VIEWS
@@ -19,7 +18,7 @@ Sources = dict[str, list[tuple[str, str]]]
 
 def _described(columns: list[dg.TableColumn], sources: Sources) -> dict[str, Any]:
     deps = {
-        name: [dg.TableColumnDep(key_of(asset), column) for asset, column in each]
+        name: [dg.TableColumnDep(dg.AssetKey.from_user_string(asset), column) for asset, column in each]
         for name, each in sources.items()
         if each
     }

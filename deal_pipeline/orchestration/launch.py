@@ -1,111 +1,142 @@
-"""Runs that the command line starts."""
+"""The runs that the command line starts. The caller holds the home's lock."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import dagster as dg
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
-from deal_pipeline.errors import PipelineError
-from deal_pipeline.orchestration.automation import causes, year_tags
-from deal_pipeline.orchestration.history import open_instance
-from deal_pipeline.orchestration.jobs import REFRESH, definitions, job_name
-from deal_pipeline.orchestration.resource import ON_STEP, SHARED_BUILD
+from deal_pipeline.errors import NoResult, PipelineError
+from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.experiments.comparing import Results, newest_labelled_year
+from deal_pipeline.ingest.tables import ValidTable
+from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.instance import open_instance
+from deal_pipeline.orchestration.jobs import REFRESH, Pipeline
+from deal_pipeline.orchestration.lineage import slug
+from deal_pipeline.orchestration.progress import progress_bar
+from deal_pipeline.orchestration.refusals import in_words
+from deal_pipeline.orchestration.runs import Requester
+from deal_pipeline.orchestration.tags import COMMAND_LINE
+from deal_pipeline.reports import summary
+from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.schema import TABLES
-from deal_pipeline.settings import load_settings
-from deal_pipeline.stages import summary, tables
-from deal_pipeline.stages.build import Build
-from deal_pipeline.stages.comparing import newest_labelled_year, without_results
-from deal_pipeline.stages.plan import check_recipes, plan_of
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.plan import check_recipes
+from deal_pipeline.warehouse.store import WHOLE, Stored
 
-FROM_COMMAND_LINE = "deal-pipeline/command-line"
-Launch = Callable[[str, range], None]
+
+@dataclass(frozen=True)
+class Summary:
+    lines: list[str]
+    # From this day on, a later as-of date would change nothing.
+    settled_on: date
+
+
+def _pipeline(path: Path, years: range | None, as_of: date) -> tuple[Pipeline, Home]:
+    pipeline = Pipeline(path, years_with_data(path, as_of).start)
+    home = Home(path, pipeline.nodes, as_of)
+    if years and not home.settings.first_year <= years[0] <= years[-1] <= as_of.year:
+        raise PipelineError(f"--years must lie between first_year, {home.settings.first_year}, and {as_of.year}")
+    return pipeline, home
 
 
 @contextmanager
-def _progress(title: str, steps: int) -> Iterator[None]:
-    columns = "{task.description:<28}", BarColumn(24), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        task = bar.add_task(title, total=steps + 1)
-        ON_STEP.set(lambda name: bar.update(task, advance=1, description=name))
-        yield
-        bar.update(task, advance=1, description=title)
+def _requester(pipeline: Pipeline, job: str, as_of: date) -> Iterator[Requester]:
+    """A requester of the job's runs, once the files have been read."""
+    with open_instance(pipeline.home) as instance, progress_bar() as announce:
+        requester = Requester(
+            pipeline.home, as_of, instance, pipeline.nodes, lambda: pipeline.job(job), COMMAND_LINE, announce
+        )
+        requester.read_files()
+        yield requester
 
 
-@contextmanager
-def _launcher(build: Build, name: str, experiments: list[str]) -> Iterator[Launch]:
-    """The caller holds the home's lock. Gives a function that runs one group of a job's assets on some years."""
-    job = definitions(build.home, experiments).resolve_job_def(name)
-    config = {"resources": {"home": {"config": {"path": str(build.home), "as_of": str(build.as_of.date())}}}}
-    with open_instance(build.home) as instance:
-        unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-        for killed in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={FROM_COMMAND_LINE: str(build.home)})):
-            instance.report_run_failed(killed, "The process ended before the run did")
+def _with_data(asked: range | None, path: Path, as_of: date) -> range:
+    """Those of the asked years that have data. By default, all that do."""
+    years = years_with_data(path, as_of)
+    if asked is None:
+        return years
+    if both := range(max(asked.start, years.start), min(asked.stop, years.stop)):
+        return both
+    raise PipelineError(f"no rows fall in {in_words(asked)}. The files cover {in_words(years)}")
 
-        def launch(group: str, years: range) -> None:
-            graph = job.asset_layer.asset_graph
-            keys = [key for key in job.asset_layer.executable_asset_keys if graph.get(key).group_name == group]
-            tags = {FROM_COMMAND_LINE: str(build.home), **(year_tags(years[0], years[-1]) if years else {})}
-            with _progress(group, len(keys)):
-                result = job.execute_in_process(config, instance, raise_on_error=False, asset_selection=keys, tags=tags)
-                if not result.success:
-                    raise PipelineError("\n".join(causes(list(result.all_events))) or "the run failed")
 
-        token = SHARED_BUILD.set(build)
+def _stored(home: Home, asset: str) -> Stored:
+    return home.ledger.store.years(home.ledger.nodes[asset].folder, [WHOLE])[WHOLE]
+
+
+def _of_study(home: Home, name: str) -> list[str]:
+    if outdated := home.ledger.outdated(f"{name}/report"):
+        unbuilt = in_words({slot for _, slot in outdated if isinstance(slot, int)})
+        return [f"{name}: nothing is published or reported until these years are built too: {unbuilt}"]
+    plan = home.plan(name)
+    declared = home.settings.of_table(plan.study.requires[0]).features
+    too_late = [column for column in declared if column not in plan.users_features]
+    try:
+        return summary.of_study(name, _stored(home, f"{name}/report").read(StudyReport), too_late, home.is_simulated)
+    except NoResult as reason:
+        return [f"{name}: skipped, as {reason}"]
+
+
+def summary_of(home: Home, studies: list[str]) -> Summary:
+    """What a run on these studies has left."""
+    lines = summary.of_strays(home.path)
+    for table in TABLES:
+        lines += summary.of_table(table, _stored(home, f"valid_{table}").read(ValidTable))
+    for study in studies:
+        lines += _of_study(home, study)
+    return Summary(lines, max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES))
+
+
+def read_files(path: Path) -> None:
+    """Brings the raw tables up to date."""
+    with _requester(_pipeline(path, None, date.today())[0], REFRESH, date.today()):
+        pass
+
+
+def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Summary:
+    """Refreshes some studies, or all, for some years, or all."""
+    studies = studies or list(STUDIES)
+    pipeline, home = _pipeline(path, years, as_of)
+    for study in studies:
+        check_recipes(home.plan(study))
+    assets = pipeline.assets_of(*studies)
+    with _requester(pipeline, REFRESH, as_of) as requester:
+        years = _with_data(years, path, as_of)
+        requester.build_other_years(assets, years)
+        requester.request(assets, years)
+        home = Home(path, pipeline.nodes, as_of)
+        if not home.ledger.is_up_to_date("site"):
+            # Dagster skipped it, along with the summaries of studies that lack some years.
+            requester.request(["site"], title="site")
+    return summary_of(home, studies)
+
+
+def experiment(path: Path, name: str, years: range | None) -> list[str]:
+    """Runs an experiment on some years, or on the newest fully labelled one, and gives its leaders."""
+    pipeline, home = _pipeline(path, years, date.today())
+    assets = pipeline.assets_of(name)
+    results, report = f"{slug(name)}/results", f"{slug(name)}/report"
+    with _requester(pipeline, slug(name), home.as_of) as requester:
+        sample = [asset for asset in assets if asset not in (results, report, "site")]
+        requester.request(sample, years_with_data(path, home.as_of))
         try:
-            yield launch
-        finally:
-            SHARED_BUILD.reset(token)
-
-
-def _span(years: list[int], asked: range | None, build: Build) -> range:
-    """The asked years, or those that have rows."""
-    known = [year for year in years if build.settings.first_year <= year <= build.as_of.year] or [build.as_of.year]
-    return asked or range(min(known), max(known) + 1)
-
-
-def _start(home: Path, years: range | None, as_of: date) -> Build:
-    build = Build(home, load_settings(home), as_of)
-    if years and not build.settings.first_year <= years[0] <= years[-1] <= as_of.year:
-        raise PipelineError(f"--years must lie between first_year, {build.settings.first_year}, and {as_of.year}")
-    return build
-
-
-def _read_tables(build: Build, launch: Launch, years: range | None) -> None:
-    launch("raw", range(0))
-    launch("tables", _span([year for name in TABLES for year in tables.raw(build, name).facts["years"]], years, build))
-
-
-def run(home: Path, studies: list[str], years: range | None, as_of: date) -> summary.Summary:
-    build = _start(home, years, as_of)
-    plans = [plan_of(build, name) for name in studies or STUDIES]
-    for plan in plans:
-        check_recipes(plan)
-    with _launcher(build, REFRESH, []) as launch:
-        _read_tables(build, launch, years)
-        for plan in plans:
-            if not plan.skipped():
-                launch(plan.name, _span(plan.years, years, build))
-        launch("reports", range(0))
-    return summary.of_run(build, plans)
-
-
-def experiment(home: Path, name: str, years: range | None) -> list[str]:
-    build = _start(home, years, date.today())
-    with _launcher(build, job_name(name), [name]) as launch:
-        _read_tables(build, launch, years)
-        plan = plan_of(build, name)
-        newest = newest_labelled_year(plan)
-        years = years or range(newest, newest + 1)
-        launch(job_name(name), years)
-    reasons = without_results(plan, years)
-    for year, reason in reasons.items():
-        print(f"{year} has no result: {reason}", file=sys.stderr)
-    if not (done := [year for year in plan.years if year in years and year not in reasons]):
+            examples = _stored(home, f"{slug(name)}/examples").read(Examples)
+        except NoResult as reason:
+            raise PipelineError(f"{name} cannot run: {reason}") from None
+        newest = newest_labelled_year(name, examples)
+        years = _with_data(years or range(newest, newest + 1), path, home.as_of)
+        requester.request([results, report, "site"], years)
+    stored = _stored(home, results)
+    found = None if stored.is_empty else stored.read(Results)
+    for year, why in found.without_result.items() if found else ():
+        print(f"{year} has no result: {why}", file=sys.stderr)
+    if not found or not found.comparisons.keys() & set(years):
         raise PipelineError(f"{name} has no result for those years")
-    return summary.of_experiment(plan, done)
+    lines = list(found.design.notes)
+    for year in sorted(found.comparisons.keys() & set(years)):
+        lines += summary.of_comparison(EXPERIMENTS[name], found.comparisons[year], home.is_simulated)
+    return lines

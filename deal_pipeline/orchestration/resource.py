@@ -1,78 +1,80 @@
-"""The home that a run works on, and what the launchpad can change about it."""
+"""The resource `home`, which every asset and the IO manager take."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
 
 import dagster as dg
-from pydantic import Field, PrivateAttr
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.learning.workers import stop_torch_workers
-from deal_pipeline.settings import Settings, load_settings, parse_settings
-from deal_pipeline.stages.build import Build
+from deal_pipeline.orchestration.home import Home
+from deal_pipeline.orchestration.liveness import alive, fail_killed_runs
+from deal_pipeline.orchestration.refusals import as_failure
+from deal_pipeline.orchestration.runs import Requester
+from deal_pipeline.orchestration.sources import changed_sources
+from deal_pipeline.orchestration.tags import REQUESTED_BY, years_of
 from deal_pipeline.warehouse.files import sole_writer
+from deal_pipeline.warehouse.ledger import Node
 
-# The command line listens here to move its progress bar.
-ON_STEP: ContextVar[Callable[[str], None]] = ContextVar("on_step", default=lambda name: None)
-# The command line's runs follow one another under one lock, so they share what they have loaded.
-SHARED_BUILD: ContextVar[Build | None] = ContextVar("shared_build", default=None)
+AS_OF = dg.Field(str, is_required=False, description="Hide every fact after this date, as YYYY-MM-DD. Default: today")
 
 
-class RecipeChoice(dg.Config):
-    study: str = Field(description="completion, rumour, activism or takeover")
-    name: str = Field(description="A new recipe's name, or that of the one to replace")
-    model: str = Field(description="logit, weighted-logit, random-forest, xgboost, lightgbm, catboost or network")
-    parameters: dict[str, Any] = Field(default={}, description="The model's parameters, such as trees: 200")
-    imputer: str = Field(default="none", description="mean, median, knn, mice or gain")
-    reducer: str = Field(default="none", description="pca, mca, autoencoder, pca+mca or pca+mca+autoencoder")
-    selector: str = Field(default="none", description="chi-square, information-gain or gbdt")
-    sampler: str = Field(
-        default="none", description="random-under, random-over, rose, smote, borderline-smote, adasyn or class-weights"
-    )
-    features: str = Field(default="all", description="The name of one of the study's feature sets")
-    blend: bool = Field(default=True, description="Whether it has a part in the published forecast")
+def _as_of(text: str | None) -> date:
+    try:
+        return date.fromisoformat(text) if text else date.today()
+    except ValueError:
+        raise PipelineError(f"as_of must be a date such as 2024-06-30, not {text!r}") from None
 
 
-class Home(dg.ConfigurableResource):  # type: ignore[type-arg]
-    path: str = Field(description="The home's folder")
-    as_of: str | None = Field(
-        default=None, description="Hide every fact after this date, given as YYYY-MM-DD. Default: today"
-    )
-    recipes: list[RecipeChoice] = Field(default=[], description="Recipes to add or replace, for this run only")
-    _build: Build = PrivateAttr()
+def _request_prerequisites(requester: Requester, assets: list[str], years: range) -> bool:
+    """Asks for all that a job's years rest on, and says whether they have it."""
+    try:
+        requester.read_files()
+    except PipelineError:
+        # A file is bad. The run itself will come to it, and show it in its own check.
+        return False
+    requester.build_other_years(assets, years)
+    return True
 
-    @property
-    def build(self) -> Build:
-        return self._build
 
-    def _settings(self) -> Settings:
-        values = load_settings(Path(self.path)).model_dump()
-        for choice in self.recipes:
-            steps = choice.model_dump(exclude={"study", "name", "parameters"})
-            recipes = values["studies"].setdefault(choice.study, {}).setdefault("recipes", {})
-            recipes[choice.name] = steps | {"model": {"name": choice.model, **choice.parameters}}
-        return parse_settings(values, "the launchpad")
+def home_resource(
+    path: Path, nodes: dict[str, Node], jobs: dict[str, list[str]], job_now: Callable[[str], dg.JobDefinition]
+) -> dg.ResourceDefinition:
+    """`jobs` gives the assets of each job that asks for what it needs when it is run whole."""
 
-    @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with sole_writer(Path(self.path)):
-            with as_failure():
-                self._build = SHARED_BUILD.get() or Build(
-                    Path(self.path), self._settings(), date.fromisoformat(self.as_of or str(date.today()))
-                )
+    def prepare(context: dg.InitResourceContext, run: dg.DagsterRun, instance: dg.DagsterInstance, as_of: date) -> bool:
+        fail_killed_runs(path, instance)
+        for observation in changed_sources(path, instance):
+            instance.report_runless_asset_event(observation)
+        assets = jobs.get(run.job_name, [])
+        selected = {key.to_user_string() for key in run.asset_selection} if run.asset_selection else set(assets)
+        if REQUESTED_BY in run.tags or not assets or not selected >= set(assets):
+            return REQUESTED_BY in run.tags
+
+        def announce(title: str, count: int) -> None:
+            if context.log:
+                context.log.info(f"First, a run of its own builds {count} assets that this one needs: {title}")
+
+        requester = Requester(path, as_of, instance, nodes, lambda: job_now(run.job_name), run.run_id, announce)
+        return _request_prerequisites(requester, assets, years_of(run))
+
+    @dg.resource(config_schema={"as_of": AS_OF}, description=f"The home {path}. One run at a time works on it.")
+    def home(context: dg.InitResourceContext) -> Iterator[Home]:
+        with as_failure():
+            opened = Home(path, nodes, _as_of(context.resource_config.get("as_of")))
+        if not context.run or not context.instance:
+            # A notebook is loading a value.
+            yield opened
+            return
+        with alive(path, context.run.run_id), sole_writer(path):
             try:
-                yield self
+                with as_failure():
+                    # The settings may have changed while the run waited its turn.
+                    opened = Home(path, nodes, opened.as_of)
+                    opened.has_prerequisites = prepare(context, context.run, context.instance, opened.as_of)
+                yield opened
             finally:
                 stop_torch_workers()
 
-
-@contextmanager
-def as_failure() -> Iterator[None]:
-    try:
-        yield
-    except PipelineError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+    return home

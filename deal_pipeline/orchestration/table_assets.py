@@ -1,71 +1,101 @@
 """The assets from raw files to percentiles."""
 
-from functools import partial
+from dataclasses import replace
 
-from deal_pipeline.orchestration import columns
-from deal_pipeline.orchestration.checks import table_checks
-from deal_pipeline.orchestration.declare import Asset, Facts
-from deal_pipeline.schema import TABLES
+import dagster as dg
+import pandas as pd
+
+from deal_pipeline import loading
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.features import percentiles, ratios
+from deal_pipeline.ingest import tables
+from deal_pipeline.ingest.reader import FileSummary
+from deal_pipeline.orchestration import checks, columns
+from deal_pipeline.orchestration.home import Home
+from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
+from deal_pipeline.orchestration.refusals import as_failure
+from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year, in_one_pass, is_reusable, own_years
+from deal_pipeline.orchestration.sources import SETTINGS_FILE, files_of
+from deal_pipeline.schema import TABLES, Table
+from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
-from deal_pipeline.stages import tables
-from deal_pipeline.stages.build import Build
-from deal_pipeline.warehouse.store import Entry
+from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
 
-def facts_by_year(entry: Entry) -> dict[int, Facts]:
-    return {int(year): facts for year, facts in entry.facts["years"].items()}
+def _by_year(rows: pd.DataFrame, years: pd.Series) -> dict[Slot, object]:
+    return {int(year): of_year for year, of_year in rows.groupby(years.to_numpy(int))}
 
 
-def _raw(name: str, build: Build, years: range) -> Facts:
-    facts = tables.raw(build, name).facts
-    return {"rows": facts["rows"], "layouts": {each["file"]: each["layout"] for each in facts["files"]}}
+def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
+    name = table.name
+
+    @dg.asset(
+        **declared(f"raw_{name}", "raw", [tables], [name, f"files.{name}"], metadata=columns.of_table(table)),
+        description=f"One typed row for each row of the files in raw/{name}/.",
+        deps=[files_of(name), SETTINGS_FILE],
+        check_specs=checks.spec("expectations", f"raw_{name}"),
+    )
+    def raw(context: Context, home: dg.ResourceParam[Home]) -> Events:
+        with as_failure():
+            if is_reusable(context, home):
+                read = None
+                files = own_years(context, home)[WHOLE].field("files", list[FileSummary])
+            else:
+                read = tables.raw_table(home.path / "raw" / name, home.files(name), name, home.settings)
+                files = read.files
+            yield checks.expectations(name, files)
+            if faults := checks.faults_of(name, files):
+                raise PipelineError("\n".join(faults))
+        layouts = {file.file: file.layout for file in files}
+        yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})
+
+    settings = [name, "first_year", f"as_of.{name}"]
+
+    @dg.asset(
+        **declared(f"valid_{name}", "tables", [tables], settings, years, columns.of_table(table, f"raw_{name}")),
+        description=f"{table.grain}, merged, and as it stood on the as-of date.",
+        ins={"raw": whole(f"raw_{name}")},
+        check_specs=checks.spec("is_fresh", f"valid_{name}"),
+    )
+    def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored) -> Events:
+        def make() -> dict[Slot, object]:
+            result = tables.valid_table(raw.read(tables.RawTable), name, home.settings, home.as_of)
+            of_years = _by_year(result.rows, row_dates(result.rows, table).dt.year)
+            return of_years | {WHOLE: replace(result, rows=result.rows[:0])}
+
+        yield from in_one_pass(context, home, make)
+        yield checks.is_fresh(name, own_years(context, home), home.as_of)
+
+    return [raw, valid]
 
 
-def _valid(name: str, build: Build, years: range) -> dict[int, Facts]:
-    entry = tables.valid(build, name)
-    totals = {f"{count} in all years": entry.facts[count] for count in ("read", "rejected", "merged", "bad_cells")}
-    return {year: facts | totals for year, facts in facts_by_year(entry).items()}
+def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinition]:
+    @dg.asset(
+        **declared("company_ratios", "tables", [ratios], ["companies.features"], years, columns.of_ratios()),
+        ins={"valid_companies": up_to_year("valid_companies")},
+    )
+    def company_ratios(context: Context, home: dg.ResourceParam[Home], valid_companies: Years) -> Events:
+        """One row per company and year, with the activist paper's 46 variables and more."""
 
+        def make() -> dict[Slot, object]:
+            companies = loading.valid_rows(home.settings.table("companies"), valid_companies)
+            rows = ratios.company_ratios(companies, companies, loading.users_columns(home.settings))
+            return _by_year(rows, rows.year)
 
-def table_assets(settings: Settings) -> list[Asset]:
-    assets = []
-    for name, table in ((name, settings.table(name)) for name in TABLES):
-        raw = f"raw_{name}"
-        assets += [
-            Asset(
-                raw,
-                "raw",
-                f"One typed row per row of the files in raw/{name}/.",
-                partial(_raw, name),
-                yearly=False,
-                metadata=columns.of_table(table),
-            ),
-            Asset(
-                f"valid_{name}",
-                "tables",
-                f"{table.grain}, checked and merged.",
-                partial(_valid, name),
-                [raw],
-                checks=table_checks(name),
-                metadata=columns.of_table(table, raw),
-            ),
-        ]
-    return [
-        *assets,
-        Asset(
-            "company_ratios",
-            "tables",
-            "One row per company and year, with the activist paper's 46 variables and more.",
-            lambda build, years: facts_by_year(tables.ratios(build)),
-            ["valid_companies"],
-            metadata=columns.of_ratios(),
-        ),
-        Asset(
-            "peer_percentiles",
-            "tables",
-            "Each ratio's percentile in its year, by industry and in the market.",
-            lambda build, years: facts_by_year(tables.percentiles(build)),
-            ["company_ratios"],
-            metadata=columns.of_percentiles(),
-        ),
-    ]
+        yield from in_one_pass(context, home, make)
+
+    @dg.asset(
+        **declared("peer_percentiles", "tables", [percentiles], [], years, columns.of_percentiles()),
+        ins={"company_ratios": same_year("company_ratios")},
+    )
+    def peer_percentiles(context: Context, home: dg.ResourceParam[Home], company_ratios: Years) -> Events:
+        """Each ratio's percentile in its year, by industry and in the market."""
+
+        def make(year: int) -> pd.DataFrame:
+            rows = company_ratios[year].frame()
+            return percentiles.peer_percentiles(rows, rows)
+
+        yield from by_year(context, home, make)
+
+    of_tables = [asset for name in TABLES for asset in _assets_of(settings.table(name), years)]
+    return [*of_tables, company_ratios, peer_percentiles]

@@ -1,28 +1,82 @@
-"""Dagster's web UI and daemon on one home, with the report's pages beside them."""
+"""Dagster's own webserver and daemon on one home, with the report's pages beside them."""
 
+import asyncio
+import glob
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import dagster as dg
-import uvicorn
-from dagster._core.workspace.context import WorkspaceProcessContext
-from dagster._core.workspace.load_target import WorkspaceFileTarget
-from dagster_webserver.app import create_app_from_workspace_process_context
-from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
+from aiohttp import ClientError, web
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.orchestration.history import open_instance
-from deal_pipeline.warehouse.files import write_whole
+from deal_pipeline.orchestration import launch
+from deal_pipeline.orchestration.gateway import HOST, gateway, gateway_client
+from deal_pipeline.orchestration.instance import open_instance
+from deal_pipeline.orchestration.site_assets import SERVES_REPORTS
+from deal_pipeline.warehouse.files import sole_writer, write_whole
+from deal_pipeline.warehouse.store import REPORTS
 
-HOST = "127.0.0.1"
-DAEMON = "-m deal_pipeline.orchestration.daemon run --log-level warning --code-server-log-level error"
 WORKSPACE = b"load_from: [python_module: {module_name: deal_pipeline.definitions, location_name: deal_pipeline}]"
+QUIET = ["--log-level", "warning", "--code-server-log-level", "error"]
+
+
+@contextmanager
+def _dagster_home(home: Path) -> Iterator[Path]:
+    """The home's dagster/. Dagster takes that path for a glob, so one with brackets goes by a link."""
+    folder = home / "dagster"
+    if not glob.has_magic(str(folder)):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        link = Path(scratch) / "dagster"
+        link.symlink_to(folder, target_is_directory=True)
+        yield link
+
+
+@contextmanager
+def _dagster_dev(home: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
+    with _dagster_home(home) as folder:
+        write_whole(folder / "workspace.yaml", WORKSPACE)
+        variables = {"DAGSTER_HOME": str(folder), "DEAL_PIPELINE_HOME": str(home), SERVES_REPORTS: "1"}
+        # `dagster dev` is superseded only by a command for projects that `dg` has laid out.
+        variables["PYTHONWARNINGS"] = "ignore:Function `dev_command`"
+        command = ["-m", "dagster", "dev", "-w", str(folder / "workspace.yaml"), "-h", HOST, "-p", str(port), *QUIET]
+        process = subprocess.Popen(
+            [sys.executable, *command], env=os.environ | variables, cwd=folder, stdout=sys.stderr
+        )
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait()
+
+
+async def _serve(home: Path, listener: socket.socket, dagster: str, process: "subprocess.Popen[bytes]") -> None:
+    """Serves from when Dagster answers until it ends."""
+    async with gateway_client() as client:
+        while process.poll() is None:
+            with suppress(ClientError):
+                (await client.get(f"{dagster}/server_info")).release()
+                break
+            await asyncio.sleep(0.2)
+        runner = web.AppRunner(gateway(home / REPORTS, dagster, client), shutdown_timeout=1)
+        await runner.setup()
+        try:
+            if process.poll() is None:
+                await web.SockSite(runner, listener).start()
+                address = f"http://{HOST}:{listener.getsockname()[1]}"
+                print(f"Dagster is at {address}, and the report under /reports/. Ctrl-C stops it.", flush=True)
+            while process.poll() is None:
+                await asyncio.sleep(0.5)
+        finally:
+            await runner.cleanup()
+    raise PipelineError("Dagster has stopped. Its messages are above")
 
 
 def serve(home: Path, port: int) -> None:
@@ -30,29 +84,14 @@ def serve(home: Path, port: int) -> None:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise PipelineError(f"port {port} cannot be used ({error.strerror}). Choose another with --port") from error
-    workspace = home / "dagster" / "workspace.yaml"
-    write_whole(workspace, WORKSPACE)
-    os.environ |= {"DAGSTER_HOME": str(workspace.parent), "DEAL_PIPELINE_HOME": str(home)}
+    # One process makes the history's tables, before several would race to.
+    open_instance(home).dispose()
+    if not (home / "warehouse").exists():
+        # The files say which year the partitions start in. A bad one shows as a failed run.
+        with sole_writer(home), suppress(PipelineError):
+            launch.read_files(home)
+    with socket.create_server((HOST, 0)) as spare:
+        dagster_port = spare.getsockname()[1]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        open_instance(home) as instance,
-        WorkspaceProcessContext(
-            instance, WorkspaceFileTarget([str(workspace)]), code_server_log_level="WARNING"
-        ) as context,
-    ):
-        app = create_app_from_workspace_process_context(context)
-        app.routes.insert(0, Mount("/reports", StaticFiles(directory=home / "reports", html=True, check_dir=False)))
-        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-        sources = ["--workspace", str(workspace), "--instance-ref", dg.serialize_value(instance.get_ref())]
-        daemon = subprocess.Popen([sys.executable, *DAEMON.split(), *sources])
-        try:
-            print(
-                f"Dagster is at http://{HOST}:{port}, and the report under /reports/. Ctrl-C stops it.",
-                flush=True,
-            )
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
-        except KeyboardInterrupt:
-            pass
-        finally:
-            daemon.terminate()
-            daemon.wait()
+    with suppress(KeyboardInterrupt), _dagster_dev(home, dagster_port) as process:
+        asyncio.run(_serve(home, listener, f"http://{HOST}:{dagster_port}", process))

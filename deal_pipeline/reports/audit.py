@@ -1,13 +1,12 @@
 """The audit page: what became of every row and column, and what looks wrong."""
 
-from typing import Any
-
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from deal_pipeline.evaluation.matches import by_outcome
+from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.training.matches import by_outcome
 
 TABLE, FILE, STUDY = Shown("table_name", "Table"), Shown("file", "File"), Shown("study", "Study")
 ROWS, WHY, YEAR = (Shown("rows", "Rows", "count"), Shown("reason", "Why", "words"), Shown("year", "Year", "year"))
@@ -25,8 +24,8 @@ MATCHES = [
 ]
 
 
-def _files(raw: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    files = [{"table_name": name, **summary} for name, facts in raw.items() for summary in facts["files"]]
+def _files(tables: dict[str, ValidTable]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    files = [{"table_name": name, **vars(summary)} for name, table in tables.items() for summary in table.files]
     notes = [
         "; ".join([*each["notes"], *(f"{count:,} bad in {name}" for name, count in each["bad_cells"].items())])
         for each in files
@@ -41,6 +40,12 @@ def _files(raw: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     return pd.DataFrame(files).assign(notes=notes), columns.sort_values("use", ascending=False, kind="stable")
 
 
+def _account(name: str, table: ValidTable) -> dict[str, object]:
+    counts = {count: getattr(table, count) for count in ("read", "kept", "rejected", "merged", "bad_cells")}
+    first, last = table.coverage or (None, None)
+    return {"table_name": name, **counts, "first": pd.Timestamp(first), "last": pd.Timestamp(last)}
+
+
 def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
     verdicts = pd.concat(
         [
@@ -52,20 +57,14 @@ def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
     return verdicts.assign(verdict=verdicts.differs.astype(bool).map(words))
 
 
-def audit_page(views: DuckDBPyConnection, raw: dict[str, Any], valid: dict[str, Any], is_simulated: bool) -> bytes:
-    """`raw` and `valid` give each table's facts."""
+def audit_page(views: DuckDBPyConnection, tables: dict[str, ValidTable], is_simulated: bool) -> bytes:
+    """The page, from `views` of the rejects, the conflicts and each study's findings."""
 
     def listed(query: str, *columns: Shown) -> Listing:
         return Listing(views.sql(query).df(), list(columns), page_rows=12)
 
-    spans = {
-        name: dict(zip(("first", "last"), map(pd.Timestamp, facts["coverage"] or ()), strict=False))
-        for name, facts in valid.items()
-    }
-    accounts = pd.DataFrame(
-        {"table_name": name, **facts, **spans[name]} for name, facts in valid.items() if facts["read"]
-    )
-    files, columns = _files(raw)
+    accounts = pd.DataFrame(_account(name, table) for name, table in tables.items() if table.read)
+    files, columns = _files(tables)
     matches = views.sql("FROM match_rates ORDER BY study, year DESC").df()
     return render(
         "audit",

@@ -5,18 +5,18 @@ from typing import Any
 import pandas as pd
 
 from deal_pipeline.evaluation.metrics import LABELS
+from deal_pipeline.experiments.comparing import Comparison
 from deal_pipeline.experiments.experiment import Design, Experiment
 from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.studies import STUDIES
-from deal_pipeline.warehouse.store import Store
 
 
-def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]) -> dict[str, Any]:
-    parts = {part: store.read(f"experiments/{experiment.name}/results", year, part) for part in facts["parts"]}
+def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str, Any]:
+    parts = comparison.exhibits
     labels = {name: feature.label for name, feature in STUDIES[experiment.study].catalogue.items()}
-    board = parts["rows"]
+    board = comparison.board
     verdict = board.within_noise.map({True: "within noise", False: "worse"}).mask(board.index == 0, "best")
     metrics = sorted(listings.METRICS, key=lambda column: column.name != experiment.ranked_by)
     columns = [
@@ -43,7 +43,8 @@ def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]
     agreement = parts.get("agreement", pd.DataFrame())
     return {
         "year": year,
-        "facts": facts,
+        "comparison": comparison,
+        "best": board.recipe[0],
         "split": board.split[0],
         "tied": int(board.within_noise.sum()) - 1,
         "board": Listing(board.assign(verdict=verdict), columns, page_rows=35),
@@ -54,10 +55,7 @@ def _year(store: Store, experiment: Experiment, year: int, facts: dict[str, Any]
     }
 
 
-def experiment_page(
-    store: Store, experiment: Experiment, design: Design, years: dict[int, dict[str, Any]], is_simulated: bool
-) -> bytes:
-    """`years` gives the facts of each year's results."""
+def experiment_page(experiment: Experiment, design: Design, years: dict[int, Comparison], is_simulated: bool) -> bytes:
     return render(
         "experiment",
         experiment.name,
@@ -65,5 +63,5 @@ def experiment_page(
         experiment=experiment,
         design=design,
         ranked_by=LABELS[experiment.ranked_by],
-        years=[_year(store, experiment, year, years[year]) for year in sorted(years, reverse=True)],
+        years=[_year(experiment, year, years[year]) for year in sorted(years, reverse=True)],
     )

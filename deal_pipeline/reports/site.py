@@ -1,22 +1,23 @@
 """The pages and files that span studies: the front page, the audit, the record, and the workbook."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import pandas as pd
 
 from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports import listings
 from deal_pipeline.reports.audit import audit_page
 from deal_pipeline.reports.pages import TITLES, render
+from deal_pipeline.reports.parts import ExperimentReport, StudyReport
 from deal_pipeline.reports.record import record_page
 from deal_pipeline.reports.tables import Listing, Shown, workbook
 from deal_pipeline.studies import STUDIES
-from deal_pipeline.warehouse.record import read_record
-from deal_pipeline.warehouse.store import Store
-from deal_pipeline.warehouse.views import connect
+from deal_pipeline.warehouse.views import of_frames
 
-# The pages that each study writes.
+# The pages of each study.
 PAGES = {name: [name] for name in STUDIES} | {"completion": ["deal_sheet", "completion", "backtest"]}
 SEARCH = [
     Shown("name", "Name", "words"),
@@ -24,55 +25,65 @@ SEARCH = [
     Shown("list", "List"),
     Shown("probability", "Chance", "share"),
 ]
-AUDIT_VIEWS = ["rejects", "conflicts", "left_out", "withheld", "drift", "match_rates", "examples"]
 
 
 @dataclass(frozen=True)
 class Site:
-    store: Store
     is_simulated: bool
-    # The facts of each table, and of each study's or experiment's report.
-    raw: dict[str, Any]
-    valid: dict[str, Any]
-    reports: dict[str, dict[str, Any]]
+    tables: dict[str, ValidTable]
+    studies: dict[str, StudyReport]
+    experiments: dict[str, ExperimentReport]
     # Why each other study has no report.
     skipped: dict[str, str]
+    # The reports that were built from earlier files, settings or code.
     outdated: list[str]
+    record: pd.DataFrame
 
     def _lists(self) -> dict[str, Listing]:
         lists = {}
-        for name, study in STUDIES.items():
-            if name in self.reports:
-                if study.has_deal_sheet:
-                    lists["deal_sheet"] = listings.deal_sheet(self.store.read(f"studies/{name}/deal_sheet"))
-                rows = listings.current_rows(
-                    study, self.store.read(f"studies/{name}/screen"), pd.Timestamp(self.reports[name]["data_end"])
-                )
-                lists[name] = listings.screen_listing(study, rows)
+        for name, report in self.studies.items():
+            if STUDIES[name].has_deal_sheet:
+                lists["deal_sheet"] = listings.deal_sheet(report.deal_sheet)
+            lists[name] = listings.screen_listing(STUDIES[name], report.listed)
         return lists
 
-    def files(self) -> dict[str, bytes]:
-        """By name under reports/, with the front page last."""
-        lists, simulated = self._lists(), "simulated " * self.is_simulated
-        files = {
-            f"{page}.html": render("skipped", page, self.is_simulated, why=why)
-            for study, why in self.skipped.items()
-            for page in PAGES[study]
+    def _findings(self) -> dict[str, list[pd.DataFrame]]:
+        """The frames behind each view that the audit and the record query."""
+        tables = self.tables.values()
+        reports = self.studies.values()
+        return {
+            "rejects": [table.rejects for table in tables],
+            "conflicts": [table.conflicts for table in tables],
+            "left_out": [report.left_out for report in reports],
+            "withheld": [report.withheld for report in reports],
+            "drift": [report.drift for report in reports],
+            "match_rates": [report.matches for report in reports],
+            "examples": [report.outcomes for report in reports],
         }
+
+    def files(self) -> dict[str, bytes]:
+        """Every file of the report, by its name under reports/, with the front page last."""
+        files = {f"{name}.html": report.page for name, report in self.experiments.items()}
+        for report in self.studies.values():
+            files |= report.files
+        for study, why in self.skipped.items():
+            files |= {f"{page}.html": render("skipped", page, self.is_simulated, why=why) for page in PAGES[study]}
+        lists = self._lists()
         files |= {f"{name}.csv": listing.as_csv() for name, listing in lists.items()}
-        data_end = max((facts["data_end"] for facts in self.reports.values()), default=None)
+        data_end = max((report.data_end for report in self.studies.values()), default=None)
         if lists:
+            simulated = "simulated " if self.is_simulated else ""
             sheets = {f"{simulated}{TITLES[name].lower()}".capitalize(): listing for name, listing in lists.items()}
             files["forecasts.xlsx"] = workbook(sheets, f"{simulated}forecasts".capitalize(), pd.Timestamp(data_end))
-        with connect(self.store.home, AUDIT_VIEWS) as views:
-            files["audit.html"] = audit_page(views, self.raw, self.valid, self.is_simulated)
+        with of_frames(self._findings()) as views:
+            files["audit.html"] = audit_page(views, self.tables, self.is_simulated)
             outcomes = views.sql("SELECT study, year, id, outcome FROM examples").df()
             withheld = views.sql("SELECT DISTINCT feature FROM withheld").df()
             swapped = views.sql("SELECT DISTINCT feature, year FROM drift WHERE kind = 'swapped columns'").fetchall()
-        files["record.html"] = record_page(read_record(self.store.home), outcomes, self.is_simulated)
+        files["record.html"] = record_page(self.record, outcomes, self.is_simulated)
         return files | {"index.html": self._front_page(lists, data_end, len(withheld), swapped)}
 
-    def _front_page(self, lists: dict[str, Listing], data_end: str | None, withheld: int, swapped: list[Any]) -> bytes:
+    def _front_page(self, lists: dict[str, Listing], data_end: date | None, withheld: int, swapped: list[Any]) -> bytes:
         current = {name: _brief(name, listing) for name, listing in lists.items() if name != "completion"}
         everything = pd.concat(current.values() or [pd.DataFrame({"link": []})])
         return render(

@@ -1,7 +1,6 @@
 """A study's page: its list, how well it has forecast, and what drives it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -14,30 +13,42 @@ from deal_pipeline.reports.details import year_script
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.studies.study import Study
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.scores import by_recipe
 from deal_pipeline.warehouse.files import bytes_digest
-from deal_pipeline.warehouse.store import Store
 
 PLOTTED_ROWS = 800
 MOVERS = 5
 
 
 @dataclass(frozen=True)
-class StudyReport:
-    store: Store
+class StudyPage:
     study: Study
     catalogue: Catalogue
     is_simulated: bool
-    data_end: pd.Timestamp
+    examples: Examples
+    screen: pd.DataFrame
+    metrics: pd.DataFrame
+    scores: pd.DataFrame
+    # The SHAP values of each year.
+    explanations: dict[int, pd.DataFrame]
     # Each year that has no forecast, and why.
     gaps: dict[int, str]
 
-    def read(self, stage: str, *place: Any) -> pd.DataFrame:
-        return self.store.read(f"studies/{self.study.name}/{stage}", *place)
+    @property
+    def data_end(self) -> pd.Timestamp:
+        return pd.Timestamp(self.examples.data_end)
+
+    @property
+    def listed(self) -> pd.DataFrame:
+        """The rows of the screen that the page lists."""
+        return listings.current_rows(self.study, self.screen, self.data_end)
 
     def files(self) -> dict[str, bytes]:
         """By name under reports/, with the page last, after the scripts that it names."""
-        screen, metrics = self.read("screen"), self.read("metrics")
-        rows = listings.current_rows(self.study, screen, self.data_end)
+        screen = self.screen
+        metrics = self.metrics
+        rows = self.listed
         scripts = {
             int(year): self._script(of_year) for year, of_year in screen[screen.year.isin(rows.year)].groupby("year")
         }
@@ -78,10 +89,8 @@ class StudyReport:
         return {names[year]: script for year, script in scripts.items()} | {f"{self.study.name}.html": page}
 
     def _script(self, rows: pd.DataFrame) -> bytes:
-        year = rows.year.iloc[0]
-        return year_script(
-            rows, self.read("explanations", year), self.read("examples", year, "features"), self.catalogue
-        )
+        contributions = self.explanations[rows.year.iloc[0]]
+        return year_script(rows, contributions, self.examples.features_of(contributions), self.catalogue)
 
     def _movers(self, rows: pd.DataFrame) -> Listing | None:
         if "change" not in rows or rows.change.isna().all():
@@ -92,27 +101,25 @@ class StudyReport:
         )
 
     def _plots(self, screen: pd.DataFrame) -> dict[str, str]:
-        years, images = list(screen.year.unique()), {}
+        images = {}
         if (known := screen.dropna(subset="outcome")).outcome.nunique() == 2:
-            scores = self.store.read_years(f"studies/{self.study.name}/scores", years)
-            wide = pd.DataFrame(
-                {FORECAST: screen.probability}
-                | {name: each.to_numpy() for name, each in scores.groupby("recipe", sort=False).score}
-            )
+            wide = by_recipe(self.scores).reset_index(drop=True)
+            wide = pd.DataFrame({FORECAST: screen.probability} | dict(wide.items()))
             images = {
                 "reliability": plots.reliability(known),
                 "precision_recall": plots.precision_recall(known.outcome, wide.loc[known.index]),
             }
         newest = screen.year.value_counts().sort_index(ascending=False)
         years = list(newest.index[newest.cumsum().shift(fill_value=0) < PLOTTED_ROWS / 4])
-        pushes = drivers(self.store.read_years(f"studies/{self.study.name}/explanations", years))
-        pushes = pushes.sample(min(PLOTTED_ROWS, len(pushes)), random_state=0)
-        if pushes.any(axis=None):
-            features = self.store.read_years(f"studies/{self.study.name}/examples", years, "features").loc[pushes.index]
+        explained = pd.concat([self.explanations[year] for year in years], ignore_index=True)
+        explained = explained.sample(min(PLOTTED_ROWS, len(explained)), random_state=0)
+        shap_values = drivers(explained)
+        if shap_values.any(axis=None):
+            features = self.examples.features_of(explained)
             labels = {name: feature.label for name, feature in self.catalogue.items()}
             images |= {
-                "bar": plots.shap_bar(pushes, features, labels),
-                "beeswarm": plots.shap_beeswarm(pushes, features, labels),
+                "bar": plots.shap_bar(shap_values, features, labels),
+                "beeswarm": plots.shap_beeswarm(shap_values, features, labels),
             }
         return images
 

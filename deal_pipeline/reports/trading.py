@@ -1,14 +1,14 @@
 """The deal sheet's page and the backtest's."""
 
+from datetime import date
 from typing import Any
 
 import pandas as pd
 
 from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.pages import detail_links, render
-from deal_pipeline.reports.study import StudyReport
 from deal_pipeline.reports.tables import Listing, Shown
-from deal_pipeline.warehouse.store import WHOLE
+from deal_pipeline.trading.backtest import Backtest
 
 CHECK = [
     *(Shown("day", "Days open", "count"), Shown("deals", "Deals", "count"), Shown("realised_rate", "Failed", "share")),
@@ -40,30 +40,26 @@ TRADES = [
 ]
 
 
-def deal_sheet_page(report: StudyReport) -> bytes:
-    sheet = report.read("deal_sheet")
-    check = Listing(report.read("deal_sheet", WHOLE, "check"), CHECK, empty="The files lack the end dates to check it.")
+def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, is_simulated: bool) -> bytes:
     counts = {"pending": len(sheet), "priced": int(sheet.expected_return_pct.count())}
     return render(
         "deal_sheet",
         "deal_sheet",
-        report.is_simulated,
-        data_end=report.data_end,
+        is_simulated,
+        data_end=data_end,
         sheet=listings.deal_sheet(sheet),
-        check=check,
+        check=Listing(check, CHECK, empty="The files lack the end dates to check it."),
         **counts,
     )
 
 
-def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> bytes:
-    if not has_trades:
-        why = "No forecast deal has prices. Put targets' daily closes in raw/prices/."
-        return render("skipped", "backtest", report.is_simulated, why=why)
-    summary, trades = report.read("backtest"), report.read("backtest", WHOLE, "trades")
-    equity = report.read("backtest", WHOLE, "curves").set_index("day")
+def backtest_page(backtest: Backtest, cost_bps: float, is_simulated: bool) -> bytes:
+    summary = backtest.rows
+    trades = backtest.trades
+    equity = backtest.curves.set_index("day")
     values: dict[str, Any] = {
         "summary": Listing(summary, STRATEGIES),
-        "market": Listing(report.read("backtest", WHOLE, "market"), MARKET, empty="Too few deals have both forecasts."),
+        "market": Listing(backtest.against_market, MARKET, empty="Too few deals have both forecasts."),
         "trades": Listing(
             trades.rename(columns={"target_name": "name"}),
             TRADES,
@@ -74,4 +70,4 @@ def backtest_page(report: StudyReport, has_trades: bool, cost_bps: float) -> byt
         "drawdown": plots.lines(equity / equity.cummax().clip(lower=1) - 1, "", "Fall from the peak"),
         "period": pd.Series(equity.index[[0, -1]]).tolist(),
     }
-    return render("backtest", "backtest", report.is_simulated, counts=summary.iloc[0], cost_bps=cost_bps, **values)
+    return render("backtest", "backtest", is_simulated, counts=summary.iloc[0], cost_bps=cost_bps, **values)

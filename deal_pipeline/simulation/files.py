@@ -35,7 +35,7 @@ def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment
     import pandas as pd
 
     from deal_pipeline.simulation.market import simulate
-    from deal_pipeline.warehouse.store import parquet_bytes
+    from deal_pipeline.warehouse.encoding import parquet_bytes
 
     ledger, earlier = home / "simulated" / "written.json", _raw_files(home)
     written: list[str] = json.loads(ledger.read_bytes()) if ledger.exists() else []

@@ -80,9 +80,10 @@ class Study:
         return self.requires[0] == "companies"
 
     @property
-    def reads(self) -> tuple[str, ...]:
-        daily = () if self.is_about_companies else ("sentiment", "prices")
-        return ("deals", "companies", "campaigns", *daily)
+    def table_assets(self) -> list[str]:
+        """The assets that its examples are made from."""
+        yearly = ["valid_deals", "valid_companies", "valid_campaigns", "company_ratios", "peer_percentiles"]
+        return yearly if self.is_about_companies else [*yearly, "valid_sentiment", "valid_prices"]
 
     def cutoff(self, year: int) -> pd.Timestamp:
         """The earliest as-of date that the year can hold."""

@@ -4,16 +4,18 @@ import hashlib
 import json
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
 
 from deal_pipeline.errors import PipelineError
 
 UNFINISHED = ".unfinished"
+# A file that changed more recently than this may still be being copied.
+QUIET_SECONDS = 2.0
+Listing = list[tuple[str, int, int]]
 
 
 def digest(*values: Any) -> str:
@@ -31,24 +33,38 @@ def file_digest(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
-def write_whole(path: Path, content: bytes | memoryview, durable: bool = False) -> str:
-    """Replaces a file in one step, unless it already holds this content. Returns the content's hash."""
-    hashed = bytes_digest(content)
-    if file_digest(path) == hashed:
-        return hashed
-    unfinished = path.with_name(f".{path.name}{UNFINISHED}")
+def unfinished(path: Path) -> Path:
+    """The hidden file beside a path that holds its next content."""
+    return path.with_name(f".{path.name}{UNFINISHED}")
+
+
+def write_unfinished(path: Path, content: bytes | memoryview, durable: bool = False) -> None:
+    """Writes a file's next content beside it, so that one rename can put it in place."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("wb") as file:
+        with unfinished(path).open("wb") as file:
             file.write(content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        unfinished.replace(path)
     except OSError as error:
-        unfinished.unlink(missing_ok=True)
+        unfinished(path).unlink(missing_ok=True)
         raise PipelineError(f"cannot write {path}: {error.strerror}. Mend that and run again") from error
-    return hashed
+
+
+def finish(path: Path) -> None:
+    """Puts a file's next content in its place."""
+    try:
+        unfinished(path).replace(path)
+    except OSError as error:
+        raise PipelineError(f"cannot write {path}: {error.strerror}. Mend that and run again") from error
+
+
+def write_whole(path: Path, content: bytes | memoryview, durable: bool = False) -> None:
+    """Replaces a file in one step, unless it already holds this content."""
+    if file_digest(path) != bytes_digest(content):
+        write_unfinished(path, content, durable)
+        finish(path)
 
 
 def data_files(folder: Path) -> list[Path]:
@@ -63,21 +79,21 @@ def data_files(folder: Path) -> list[Path]:
     )
 
 
-def listing(folder: Path) -> list[tuple[str, int, int]]:
+def listing(folder: Path) -> Listing:
     """Each data file's name, size and time of last change."""
     stats = ((path, path.stat()) for path in data_files(folder))
     return [(path.relative_to(folder).as_posix(), stat.st_size, stat.st_mtime_ns) for path, stat in stats]
 
 
-@cache
-def code_version() -> str:
-    """Changes with any file of this package, and with the version of Python or of a library that it needs."""
-    package = Path(__file__).parents[1]
-    sources = [path for path in data_files(package) if "__pycache__" not in path.parts]
-    needs = [need for need in requires("deal-pipeline") or [] if ";" not in need]
-    names = [need.replace("<", "=").replace(">", "=").split("=")[0] for need in needs]
-    xgboost = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
-    return digest(sys.version_info[:2], list(map(file_digest, sources)), list(map(version, [*names, xgboost])))
+def quiet_listing(folder: Path) -> Listing:
+    """The folder's listing, once no file in it has changed for a moment."""
+    seen = listing(folder)
+    while (age := time.time() - max((changed for *_, changed in seen), default=0) / 1e9) < QUIET_SECONDS:
+        time.sleep(QUIET_SECONDS - max(age, 0))
+        before, seen = seen, listing(folder)
+        if seen == before:
+            break
+    return seen
 
 
 def existing_home(path: Path) -> Path:

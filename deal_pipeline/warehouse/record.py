@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.warehouse.encoding import parquet_bytes
 from deal_pipeline.warehouse.files import write_whole
-from deal_pipeline.warehouse.store import parquet_bytes
 
 FORMAT_VERSION = 1
 DTYPES = {
@@ -46,10 +46,15 @@ def _read(path: Path) -> pd.DataFrame:
     return rows
 
 
+def joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Parts of the record as one frame, oldest first."""
+    rows = pd.concat([part for part in parts if len(part)] or [pd.DataFrame(columns=list(DTYPES))])
+    return rows.astype(DTYPES).sort_values("batch", kind="stable", ignore_index=True)
+
+
 def read_record(home: Path, study: str = "*") -> pd.DataFrame:
-    """Oldest first."""
-    batches = [_read(path) for path in record_files(home, study)]
-    return pd.concat(batches or [pd.DataFrame(columns=list(DTYPES))], ignore_index=True).astype(DTYPES)
+    """The record, oldest first."""
+    return joined([_read(path) for path in record_files(home, study)])
 
 
 def _last_published(rows: pd.DataFrame, record: pd.DataFrame) -> pd.Series:

@@ -5,14 +5,16 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from deal_pipeline.warehouse.files import code_version, data_files, digest, file_digest, listing, write_whole
+from deal_pipeline.warehouse.files import data_files, digest, file_digest, listing, write_whole
+from deal_pipeline.warehouse.versions import package_version
 
-STAMP = Path("warehouse") / ".last-run.json"
+# It lies with the run history, so that a run fills in a history that was deleted.
+STAMP = Path("dagster") / "last-run.json"
 
 
 def inputs_of(home: Path, request: Any) -> str:
     files = [*data_files(home / "raw"), home / "pipeline.toml"]
-    return digest(code_version(), request, [(path.relative_to(home), file_digest(path)) for path in files])
+    return digest(package_version(), request, [(path.relative_to(home), file_digest(path)) for path in files])
 
 
 def _state(home: Path, inputs: str, as_of: date, settled_on: str) -> str:

@@ -1,123 +1,202 @@
-"""Results as Parquet, one file an asset and year, each reused only while its key and its bytes are unchanged."""
+"""Results on disk: for each asset and year, its files and a manifest that vouches for them."""
 
 import json
-import shutil
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from deal_pipeline.warehouse.files import file_digest, write_whole
+from deal_pipeline.errors import NoResult
+from deal_pipeline.warehouse.encoding import ROWS, Result, decode, decode_field, encode, frame_suffix, read_frames
+from deal_pipeline.warehouse.files import bytes_digest, digest, file_digest, finish, write_unfinished, write_whole
 
-# The slot of what belongs to no one year.
-WHOLE = "all"
-ROWS = "rows"
+# A slot is a year, or WHOLE for what belongs to no one year.
 Slot = int | str
+WHOLE = "all"
+NO_ROWS = "no rows fall in this year"
+REPORTS = "reports"
 
 
 @dataclass(frozen=True)
-class Entry:
-    """`key` is the hash of all that went in; `files` gives the hash of each file that came out."""
+class Pages:
+    """A result that people open, so its files go under reports/ by these names."""
 
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    # The hash of all that went in, and of the code alone.
     key: str
+    code_version: str
+    # The hash of each file that came out, by its path in the home.
     files: dict[str, str]
-    facts: dict[str, Any]
+    metadata: dict[str, Any] = field(default_factory=dict)
+    rows: int | None = None
+    # Why the slot holds nothing.
+    reason: str | None = None
 
 
-def parquet_bytes(frame: pd.DataFrame) -> memoryview:
-    # pandas' own metadata and the chunking of a column vary with how a frame was made, and its bytes must not.
-    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata().combine_chunks()
-    text = [field.name for field in table.schema if pa.types.is_large_string(field.type)]
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="lz4", use_dictionary=text, write_statistics=False)
-    return memoryview(sink.getvalue())
+@dataclass(frozen=True)
+class Stored:
+    """One slot of an asset, which is read only when asked. Reading an empty one raises its reason as NoResult."""
+
+    folder: Path
+    slot: Slot
+    manifest: Manifest
+
+    @cached_property
+    def version(self) -> str:
+        """The hash of its content."""
+        return digest(self.manifest.files, self.manifest.metadata, self.manifest.reason)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.manifest.reason is not None
+
+    def path(self, suffix: str) -> Path:
+        return self.folder / f"{self.slot}{suffix}"
+
+    def require(self) -> None:
+        """Raises the slot's reason if it is empty."""
+        if self.is_empty:
+            raise NoResult(self.manifest.reason)
+
+    def read(self, kind: type[Result]) -> Result:
+        self.require()
+        return decode(kind, self.manifest.metadata, self.path)
+
+    def field(self, name: str, kind: type[Result]) -> Result:
+        """One plain field of the result, without reading its files."""
+        self.require()
+        return decode_field(kind, self.manifest.metadata[name])
+
+    def frame(self, name: str = ROWS) -> pd.DataFrame:
+        self.require()
+        return read_frames([self.path(frame_suffix(name))])
+
+
+@dataclass(frozen=True)
+class Years:
+    """Some slots of a yearly asset. Iterating gives the years that hold a result."""
+
+    slots: dict[Slot, Stored]
+
+    def __iter__(self) -> Iterator[int]:
+        return (slot for slot, stored in self.slots.items() if isinstance(slot, int) and not stored.is_empty)
+
+    def __getitem__(self, slot: Slot) -> Stored:
+        if slot not in self.slots:
+            raise NoResult(NO_ROWS)
+        return self.slots[slot]
+
+    @property
+    def version(self) -> str:
+        """The hash of their content."""
+        return digest([(slot, stored.version) for slot, stored in self.slots.items() if not stored.is_empty])
+
+    @property
+    def reasons(self) -> dict[int, str]:
+        """Why each empty year is empty."""
+        reasons = {slot: stored.manifest.reason for slot, stored in self.slots.items()}
+        return {year: reason for year, reason in reasons.items() if isinstance(year, int) and reason}
+
+    def read(self, kind: type[Result]) -> dict[int, Result]:
+        """The result of each year that has one."""
+        return {year: self.slots[year].read(kind) for year in self}
+
+    def frame(self, name: str = ROWS, categories: Collection[str] = ()) -> pd.DataFrame:
+        """One frame of every year. With no year, it is the WHOLE slot's, which has the columns and no rows."""
+        slots: list[Slot] = [*self] or [slot for slot, stored in self.slots.items() if not stored.is_empty]
+        return read_frames([self.slots[slot].path(frame_suffix(name)) for slot in slots], categories)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A result whose changed files lie beside their places. No reader sees it until it is committed."""
+
+    stored: Stored
+    changed: list[Path]
 
 
 class Store:
     def __init__(self, home: Path) -> None:
-        self.home, self.root = home, home / "warehouse"
-        self._verified: dict[tuple[str, Slot], Entry] = {}
+        self.home = home
+        self._verified: dict[tuple[str, Slot], Stored] = {}
+        self._on_disk: dict[str, set[int]] = {}
 
-    def path(self, asset: str, slot: Slot, part: str = ROWS) -> Path:
-        return self.root / asset / (f"{slot}.parquet" if part == ROWS else f"{slot}.{part}.parquet")
+    def folder(self, asset: str) -> Path:
+        return self.home / "warehouse" / asset
 
-    def _manifest(self, asset: str, slot: Slot) -> Path:
-        return self.root / asset / f"{slot}.json"
+    def manifest(self, asset: str, slot: Slot = WHOLE) -> Manifest | None:
+        """What a slot says of itself, unchecked."""
+        try:
+            return Manifest(**json.loads((self.folder(asset) / f"{slot}.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
 
-    def entry(self, asset: str, slot: Slot = WHOLE, key: str | None = None) -> Entry | None:
-        """What is stored, if its files are whole and, where a key is given, it was built from that key."""
-        entry = self._verified.get((asset, slot))
-        if entry is None:
-            try:
-                entry = Entry(**json.loads(self._manifest(asset, slot).read_bytes()))
-            except (OSError, ValueError, TypeError):
+    def stored(self, asset: str, slot: Slot = WHOLE) -> Stored | None:
+        """What a slot holds, or None if it was never built or a file of it is damaged."""
+        if (asset, slot) not in self._verified:
+            manifest = self.manifest(asset, slot)
+            if not manifest or any(file_digest(self.home / name) != hashed for name, hashed in manifest.files.items()):
                 return None
-            if any(file_digest(self.home / name) != hashed for name, hashed in entry.files.items()):
-                return None
-            self._verified[asset, slot] = entry
-        return entry if key in (None, entry.key) else None
-
-    def digest(self, entry: Entry, asset: str, slot: Slot, part: str = ROWS) -> str | None:
-        return entry.files.get(self._name(self.path(asset, slot, part)))
-
-    def _name(self, path: Path) -> str:
-        return path.relative_to(self.home).as_posix()
-
-    def save_frame(self, asset: str, slot: Slot, part: str, frame: pd.DataFrame) -> dict[str, str]:
-        return self.save_file(self.path(asset, slot, part), parquet_bytes(frame))
-
-    def save_file(self, path: Path, content: bytes | memoryview) -> dict[str, str]:
-        return {self._name(path): write_whole(path, content)}
-
-    def commit(self, asset: str, slot: Slot, key: str, files: dict[str, str], facts: dict[str, Any]) -> Entry:
-        """Vouches for saved files. Until then their hashes match no entry, so a crash leaves nothing trusted."""
-        text = json.dumps(asdict(Entry(key, files, facts)), default=str)
-        write_whole(self._manifest(asset, slot), text.encode())
-        # An entry for all years owns its whole folder.
-        for path in (self.root / asset).glob("*.parquet" if slot == WHOLE else f"{slot}.*parquet"):
-            if self._name(path) not in files:
-                path.unlink()
-        self._verified[asset, slot] = Entry(**json.loads(text))
+            self._verified[asset, slot] = Stored(self.folder(asset), slot, manifest)
         return self._verified[asset, slot]
 
-    def write(self, asset: str, slot: Slot, key: str, parts: Mapping[str, pd.DataFrame], /, **facts: Any) -> Entry:
-        files: dict[str, str] = {}
-        for part, frame in parts.items():
-            files |= self.save_frame(asset, slot, part, frame)
-        return self.commit(asset, slot, key, files, facts)
+    def years(self, asset: str, slots: Collection[Slot] | None = None) -> Years:
+        """Those of the slots that are stored. By default, all of the asset's."""
+        if slots is None:
+            stems = sorted(path.stem for path in self.folder(asset).glob("[0-9a]*.json"))
+            slots = [int(stem) if stem.isdigit() else stem for stem in stems]
+        return Years({slot: stored for slot in slots if (stored := self.stored(asset, slot))})
 
-    def save_years(self, asset: str, frame: pd.DataFrame, years: pd.Series, part: str = ROWS) -> dict[str, str]:
-        files: dict[str, str] = {}
-        for year, rows in frame.groupby(years.to_numpy(int)):
-            files |= self.save_frame(asset, year, part, rows)
-        return files
+    def years_on_disk(self, asset: str) -> set[int]:
+        """The years that hold a result, whether it is sound or not."""
+        if asset not in self._on_disk:
+            files = self.folder(asset).glob("[0-9][0-9][0-9][0-9].*")
+            self._on_disk[asset] = {int(path.name[:4]) for path in files if path.suffix != ".json"}
+        return self._on_disk[asset]
 
-    def read(self, asset: str, slot: Slot = WHOLE, part: str = ROWS, columns: list[str] | None = None) -> pd.DataFrame:
-        return pq.ParquetFile(self.path(asset, slot, part)).read(columns).to_pandas()
+    def draft(self, asset: str, slot: Slot, key: str, code_version: str, result: Any) -> Draft:
+        """Prepares a frame, a dataclass, Pages or a NoResult for its slot."""
+        folder = self.folder(asset)
+        if isinstance(result, NoResult):
+            return Draft(Stored(folder, slot, Manifest(key, code_version, {}, reason=str(result))), [])
+        contents: dict[Path, bytes | memoryview]
+        if isinstance(result, Pages):
+            contents = {self.home / REPORTS / name: content for name, content in result.files.items()}
+            manifest = Manifest(key, code_version, {})
+        else:
+            encoded = encode(result)
+            contents = {folder / f"{slot}{suffix}": content for suffix, content in encoded.files.items()}
+            manifest = Manifest(key, code_version, {}, encoded.metadata, encoded.rows)
+        changed = []
+        for path, content in contents.items():
+            hashed = manifest.files[path.relative_to(self.home).as_posix()] = bytes_digest(content)
+            if file_digest(path) != hashed:
+                write_unfinished(path, content)
+                changed.append(path)
+        return Draft(Stored(folder, slot, manifest), changed)
 
-    def read_years(
-        self, asset: str, years: Collection[Slot], part: str = ROWS, categories: Collection[str] = ()
-    ) -> pd.DataFrame:
-        """`categories` are text columns to hold as such, which is far smaller where they repeat a few values."""
-        tables = [pq.ParquetFile(self.path(asset, year, part), read_dictionary=categories).read() for year in years]
-        return pa.concat_tables(tables, promote_options="default").to_pandas() if tables else pd.DataFrame()
+    def commit(self, asset: str, draft: Draft) -> None:
+        """Puts a draft in place of its slot. The manifest goes last, so a crash leaves nothing half trusted."""
+        stored = draft.stored
+        for path in draft.changed:
+            finish(path)
+        kept = {stored.path(".json"), *(self.home / name for name in stored.manifest.files)}
+        for path in self._files_of(asset, stored.slot) - kept:
+            path.unlink(missing_ok=True)
+        write_whole(stored.path(".json"), json.dumps(asdict(stored.manifest)).encode())
+        self._verified[asset, stored.slot] = stored
+        self._on_disk.pop(asset, None)
 
-    def years(self, asset: str) -> list[int]:
-        stems = {path.name.split(".")[0] for path in (self.root / asset).glob("[0-9]*")}
-        return sorted(int(stem) for stem in stems)
-
-    def remove(self, asset: str, slot: Slot | None = None) -> None:
-        """One slot, or an asset with all that lies under it."""
-        self._verified = {
-            (name, place): entry
-            for (name, place), entry in self._verified.items()
-            if not (f"{name}/".startswith(f"{asset}/") and slot in (None, place))
-        }
-        if slot is None:
-            shutil.rmtree(self.root / asset, ignore_errors=True)
-        for path in sorted((self.root / asset).glob(f"{slot}.*")):
-            path.unlink()
+    def _files_of(self, asset: str, slot: Slot) -> set[Path]:
+        """What a slot holds now: the files named after it, and its pages."""
+        manifest = self.manifest(asset, slot)
+        listed = {self.home / name for name in manifest.files} if manifest else set()
+        pages = {path for path in listed if path.parent in (self.home / REPORTS, self.home / REPORTS / "details")}
+        return pages.union(self.folder(asset).glob(f"{slot}.*"))

@@ -69,7 +69,12 @@ VIEWS = {
         "warehouse/studies/*/screen/all.parquet", f"{_FORECAST}, probability DOUBLE, rank BIGINT, band TEXT"
     ),
     "experiment_results": View(
-        f"warehouse/experiments/*/results/{YEARS}.parquet", "experiment TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"
+        "warehouse/experiments/*/results/all.parquet", "experiment TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"
+    ),
+    "trials": View(
+        "warehouse/trials/*/all.parquet",
+        "study TEXT, trial TEXT, against TEXT, against_roc_auc DOUBLE, roc_auc DOUBLE, gain DOUBLE, "
+        "gain_low DOUBLE, gain_high DOUBLE",
     ),
     "deal_sheet": View(
         "warehouse/studies/completion/deal_sheet/all.parquet",
@@ -87,6 +92,19 @@ def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:
             connection.execute(
                 f"CREATE VIEW {name} AS WITH stored AS ({_stored(connection, files)}) {VIEWS[name].query}"
             )
+        else:
+            connection.execute(f"CREATE TABLE {name} ({VIEWS[name].columns})")
+    return connection
+
+
+def of_frames(frames: dict[str, list[Any]]) -> duckdb.DuckDBPyConnection:
+    """Views of these names over pandas frames, in place of stored files."""
+    import pandas as pd
+
+    connection = connect(Path(), [])
+    for name, parts in frames.items():
+        if filled := [part for part in parts if len(part)]:
+            connection.register(name, pd.concat(filled, ignore_index=True))
         else:
             connection.execute(f"CREATE TABLE {name} ({VIEWS[name].columns})")
     return connection

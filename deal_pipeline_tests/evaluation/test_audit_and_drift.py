@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from deal_pipeline.evaluation import drift
-from deal_pipeline.evaluation.audit import audit
-from deal_pipeline.evaluation.matches import by_outcome
+from deal_pipeline.training.audit import audit
+from deal_pipeline.training.matches import by_outcome
 
 ROWS = 4000
 random = np.random.default_rng(0)

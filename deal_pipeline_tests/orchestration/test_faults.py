@@ -12,7 +12,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from deal_pipeline.orchestration.history import open_instance
+from deal_pipeline.orchestration.instance import open_instance
 from deal_pipeline.warehouse.files import data_files, file_digest
 from deal_pipeline_tests.homes import (
     ONE_LOGIT,
@@ -66,7 +66,7 @@ def assert_recovers(home, expected):
 
 def test_kills_at_several_points(home, expected):
     for sign in (
-        "dagster/events/*.db",
+        "dagster/history/runs/*-*.db",
         "warehouse/valid_deals/*.parquet",
         "warehouse/studies/completion/models/*",
         "published/*",

@@ -1,0 +1,80 @@
+"""What is worked out from all of a study's forecasts: metrics, drift and screens."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from deal_pipeline.evaluation import drift
+from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
+from deal_pipeline.evaluation.screens import endings, ranked
+from deal_pipeline.evaluation.track_record import FORECAST, track_record
+from deal_pipeline.features.catalogue import ERA
+from deal_pipeline.features.companies import CompanyEvents
+from deal_pipeline.features.market import Market
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.plan import Plan
+from deal_pipeline.training.scores import by_recipe
+
+
+@dataclass(frozen=True)
+class Metrics:
+    rows: pd.DataFrame
+    # Of the published forecast, over all years.
+    roc_auc: float | None = None
+    brier: float | None = None
+    lift: float | None = None
+
+
+def metrics(plan: Plan, forecasts: pd.DataFrame, scores: pd.DataFrame) -> Metrics:
+    """The accuracy of the forecast and of each recipe, by year and over all years."""
+    columns = by_recipe(scores).reset_index(drop=True)
+    columns.insert(0, FORECAST, forecasts.probability, allow_duplicates=True)
+    table = track_record(forecasts, columns, plan.study.cutoff, pooled=not plan.study.is_about_companies)
+    table.insert(0, "study", plan.name)
+    headline = table.head(1).filter(["roc_auc", "brier", "lift"]).mean().dropna()
+    return Metrics(table, **headline.to_dict())
+
+
+def drifts(plan: Plan, examples: Examples, forecasts: pd.DataFrame, companies: pd.DataFrame | None) -> pd.DataFrame:
+    """One row for each column and year that differs from the years around it."""
+    catalogue = plan.catalogue
+    # A rank cannot drift, so the ratio behind it is watched.
+    watched = [catalogue[name].ratio or name for name in plan.all_columns if catalogue[name].theme != ERA]
+    found = list(drift.shifts(examples.features[list(dict.fromkeys(watched))], examples.rows.year))
+    found += drift.miscalibrated(forecasts)
+    if companies is not None:
+        found += drift.swapped_columns(companies)
+    table = drift.drift_table(found)
+    table.insert(0, "study", plan.name)
+    return table
+
+
+def _reasons(plan: Plan, examples: Examples, contributions: pd.DataFrame) -> pd.DataFrame:
+    features = examples.features_of(contributions)
+    return features[["industry"]].assign(
+        missing_pct=missing_pct(contributions, features),
+        reasons=top_reasons(contributions, features, plan.catalogue),
+    )
+
+
+def _events_since(market: Market) -> pd.DataFrame:
+    """Months after a snapshot, some of the companies on its list have had their bid or campaign."""
+    newest = market.snapshots[market.snapshots.year == market.snapshots.year.max()]
+    events = CompanyEvents(newest, market)
+    dates = {"campaign_on": events.next_on("campaigns"), "bid_on": events.next_on("deals")}
+    return pd.DataFrame({"year": newest.year, "id": newest.ticker, **dates})
+
+
+def screen(
+    plan: Plan, examples: Examples, forecasts: pd.DataFrame, explanations: list[pd.DataFrame], market: Market
+) -> pd.DataFrame:
+    """Each forecast with its rank, band and top reasons. `explanations` has a frame for each year of forecasts."""
+    dtypes = {"industry": "str", "missing_pct": "float64", "reasons": "str"}
+    nothing = pd.DataFrame(columns=list(dtypes)).astype(dtypes)
+    reasons = pd.concat([nothing, *(_reasons(plan, examples, each) for each in explanations)], ignore_index=True)
+    rows = ranked(forecasts.join(reasons))
+    if plan.study.is_about_companies:
+        return rows.merge(_events_since(market), how="left", on=["year", "id"])
+    deals = market.deals
+    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(ending=endings(deals))
+    return rows.join(about.set_axis(deals.deal_id), on="id").drop(columns="change")

@@ -1,0 +1,135 @@
+"""An experiment's leaderboard, and what its paper shows beside it."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import pandas as pd
+
+from deal_pipeline.errors import NoResult, PipelineError
+from deal_pipeline.evaluation.metrics import leaderboard
+from deal_pipeline.experiments.experiment import Design, Experiment
+from deal_pipeline.features.market import YEAR
+from deal_pipeline.learning.classifier import BASE
+from deal_pipeline.learning.linear import Logit
+from deal_pipeline.settings import Settings
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.fitting import fit_levels, predictors
+from deal_pipeline.training.folds import Fold, split
+from deal_pipeline.training.forecasting import background
+from deal_pipeline.training.plan import Plan, study_plan
+from deal_pipeline.training.recipes import Predictor
+from deal_pipeline.training.scores import by_recipe, score
+
+EXPLAINED_ROWS = 400
+# A year is ripe for an experiment once this share of its outcomes is known.
+RIPE_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One year of an experiment."""
+
+    board: pd.DataFrame
+    training_rows: int
+    test_rows: int
+    events: int
+    # Tables for its plots, by name: `shap`, `values`, `agreement`, `coefficients` and `shares`, where they apply.
+    exhibits: dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Results:
+    # Every year's leaderboard.
+    rows: pd.DataFrame
+    comparisons: Annotated[dict[int, Comparison], "pickled"]
+    design: Annotated[Design, "pickled"]
+    years: list[int]
+    # Why each year that has no comparison has none.
+    without_result: dict[int, str]
+
+
+def experiment_plan(settings: Settings, experiment: Experiment, design: Design) -> Plan:
+    """The study's plan, with the design's recipes and settings."""
+    options = settings.of_study(experiment.study).model_copy(update=design.settings)
+    plan = study_plan(settings, experiment.study, options)
+    return replace(plan, name=experiment.name, recipes=design.recipes, split=settings.experiments.split)
+
+
+def newest_labelled_year(name: str, examples: Examples) -> int:
+    """The newest year whose outcomes have had a year to come in or, failing that, any that has both outcomes."""
+    counts = examples.rows.groupby("year").outcome.agg(["size", "count", "nunique"])
+    counts = counts[counts["nunique"] == 2]
+    if counts.empty:
+        raise PipelineError(f"{name} cannot run: no year has rows of both outcomes")
+    last_ripe = (pd.Timestamp(examples.data_end) - YEAR + pd.Timedelta(days=1)).year - 1
+    ripe = counts[(counts.index <= last_ripe) & (counts["count"] >= RIPE_SHARE * counts["size"])]
+    return int((ripe if len(ripe) else counts).index.max())
+
+
+def _explanations(fold: Fold, best: dict[str, Predictor]) -> dict[str, pd.DataFrame]:
+    features = fold.features.sample(frac=1, random_state=0).head(EXPLAINED_ROWS).reset_index(drop=True)
+    values = {name: each.contributions(features, background(fold)).drop(columns=BASE) for name, each in best.items()}
+    first = next(iter(best))
+    importance = pd.DataFrame({name: each.abs().mean() for name, each in values.items()}).fillna(0)
+    return {
+        "shap": values[first],
+        "values": best[first].imputed(features),
+        "agreement": importance.corr("spearman").reset_index(names="recipe"),
+    }
+
+
+def _inner_workings(fitted: dict[str, Predictor]) -> dict[str, pd.DataFrame]:
+    """The best logit's coefficients on standardised columns, and the reducers' shares of variance."""
+    exhibits = {}
+    for name, predictor in reversed(fitted.items()):
+        if isinstance(model := predictor.model, Logit) and not predictor.reducers:
+            exhibits["coefficients"] = pd.DataFrame(
+                {"recipe": name, "feature": model.encoder_.owners, "coefficient": model.coef_}
+            )
+        for shares in (step.shares_ for step in predictor.reducers if getattr(step, "shares_", None)):
+            exhibits["shares"] = pd.DataFrame({method: pd.Series(each).cumsum() for method, each in shares.items()})
+    return exhibits
+
+
+def compare(experiment: Experiment, design: Design, plan: Plan, examples: Examples, year: int) -> Comparison:
+    """Every recipe of the plan, fitted on one fold and ranked on its test rows."""
+    fold = split(plan, examples, year)
+    outcomes = examples.rows.set_index(["year", "id"]).outcome
+    outcome = outcomes.reindex(pd.MultiIndex.from_frame(fold.rows)).dropna()
+    if outcome.nunique() < 2:
+        raise NoResult("its test rows do not have both outcomes yet")
+    fits = fit_levels(plan, fold)
+    scores = by_recipe(score(plan, fold, fits).rows).loc[outcome.index]
+    thresholds = dict.fromkeys(scores, 0.5) | design.thresholds
+    board = leaderboard(outcome.to_numpy(), scores, thresholds, experiment.ranked_by)
+    notes = ["; ".join(level.notes[name] for level in fits.values() if name in level.notes) for name in board.recipe]
+    naming = pd.DataFrame({"experiment": plan.name, "year": year, "split": str(plan.split)}, board.index)
+    fitted = predictors(plan, fold, fits, list(board.recipe))
+    exhibits = _inner_workings(fitted)
+    if experiment.explained:
+        exhibits |= _explanations(fold, dict(list(fitted.items())[: experiment.explained]))
+    board = pd.concat([naming, board.assign(note=notes)], axis=1)
+    return Comparison(board, fold.training_rows, len(outcome), int(outcome.sum()), exhibits)
+
+
+def results(
+    experiment: Experiment, settings: Settings, examples: Examples, years: list[int], done: dict[int, Comparison]
+) -> Results:
+    """A comparison for each of the years, beside those that are already `done`."""
+    if examples.skipped:
+        raise NoResult(examples.skipped)
+    design = experiment.design(settings.experiments.trials, examples.has_sentiment)
+    plan = experiment_plan(settings, experiment, design)
+    comparisons = dict(done)
+    without_result = {}
+    for year in sorted(set(years).intersection(examples.years) - done.keys()):
+        try:
+            comparisons[year] = compare(experiment, design, plan, examples, year)
+        except NoResult as reason:
+            without_result[year] = str(reason)
+    if not comparisons and not without_result:
+        raise NoResult(f"no year with rows was asked for. Run: deal-pipeline experiment HOME {experiment.name}")
+    comparisons = dict(sorted(comparisons.items()))
+    no_board = pd.DataFrame({"experiment": "", "year": 0, "recipe": "", "roc_auc": 0.0}, index=[])
+    boards = [each.board for each in comparisons.values()] or [no_board]
+    return Results(pd.concat(boards), comparisons, design, sorted(comparisons | without_result), without_result)

@@ -1,0 +1,89 @@
+"""Stored years, put together as the frames and records that stages take."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from deal_pipeline.errors import NoResult
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.reader import empty_rows
+from deal_pipeline.ingest.tables import ValidTable
+from deal_pipeline.schema import TABLES, Kind, Table
+from deal_pipeline.settings import Settings
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.warehouse.store import WHOLE, Years
+
+# These have millions of rows, and name the same few companies in all of them.
+DAILY_TABLES = ("sentiment", "prices")
+
+
+def valid_rows(table: Table, years: Years | None) -> pd.DataFrame:
+    """A table's rows. An absent table has its columns and no rows."""
+    if years is None or not list(years):
+        return empty_rows(table)[table.names]
+    repeated = [column.name for column in table.columns if table.name in DAILY_TABLES and column.kind is Kind.TEXT]
+    return years.frame(categories=repeated)
+
+
+def accounts_of(assets: Mapping[str, Years]) -> dict[str, ValidTable]:
+    """What is known of each valid table among the assets, apart from its rows."""
+    return {name: assets[f"valid_{name}"][WHOLE].read(ValidTable) for name in TABLES if f"valid_{name}" in assets}
+
+
+def users_columns(settings: Settings) -> list[str]:
+    return [column.name for column in settings.companies.user_columns]
+
+
+def with_percentiles(ratios: pd.DataFrame, percentiles: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([ratios, percentiles.drop(columns=["year", "ticker"])], axis=1)
+
+
+def _snapshots(assets: Mapping[str, Years], settings: Settings) -> pd.DataFrame:
+    if list(assets.get("company_ratios", ())):
+        return with_percentiles(assets["company_ratios"].frame(), assets["peer_percentiles"].frame())
+    nobody = valid_rows(settings.table("companies"), None)
+    ratios = company_ratios(nobody, nobody, users_columns(settings))
+    return with_percentiles(ratios, peer_percentiles(ratios, ratios))
+
+
+def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: bool) -> Market:
+    """The market that some table assets make up, by their names. A table that is not among them is empty.
+
+    It is as of the last day that the deals speak of or, for a question about companies, that any table does.
+    """
+    accounts = accounts_of(assets)
+    schemas = {name: settings.table(name) for name in TABLES}
+    rows = {name: valid_rows(schemas[name], assets.get(f"valid_{name}")) for name in TABLES}
+    spans = {name: account.coverage for name, account in accounts.items() if account.coverage}
+    coverage = {name: (pd.Timestamp(first), pd.Timestamp(last)) for name, (first, last) in spans.items()}
+    if is_about_deals and "deals" in coverage:
+        data_end = max(coverage["deals"][1], rows["deals"].resolved_on.max())
+    else:
+        data_end = max((last for _, last in coverage.values()), default=pd.Timestamp(settings.first_year, 1, 1))
+    return Market(
+        **rows,
+        snapshots=_snapshots(assets, settings),
+        coverage=coverage,
+        missing_years={name: account.missing_years for name, account in accounts.items()},
+        schemas=schemas,
+        as_of=data_end,
+    )
+
+
+def all_examples(years: Years) -> Examples:
+    """A study's examples of every year. NoResult if it has none."""
+    examples = years[WHOLE].read(Examples)
+    if examples.skipped:
+        raise NoResult(examples.skipped)
+    return replace(examples, rows=years.frame(), features=years.frame("features"))
+
+
+def all_forecasts(years: Years, examples: Years) -> pd.DataFrame:
+    """A study's forecasts of every year. With none, the frame still has their columns. NoResult if it has no rows."""
+    if list(years):
+        return years.frame()
+    nobody = all_examples(examples).rows[:0].drop(columns=["rival_on", "row_hash"])
+    return nobody.assign(probability=0.0, base_rate=0.0, model_version="")

@@ -1,0 +1,91 @@
+"""A home as one run sees it: its settings, its as-of date, and which of its results are up to date."""
+
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.schema import TABLES
+from deal_pipeline.settings import Settings, load_settings
+from deal_pipeline.simulation.files import is_simulated
+from deal_pipeline.training.plan import Plan, study_plan
+from deal_pipeline.warehouse.files import Listing, data_files, existing_home, file_digest, quiet_listing
+from deal_pipeline.warehouse.ledger import Ledger, Node
+from deal_pipeline.warehouse.store import Store
+
+
+class Home:
+    def __init__(self, path: Path, nodes: dict[str, Node], as_of: date) -> None:
+        if as_of > date.today():
+            raise PipelineError(f"as_of, {as_of}, is in the future")
+        self.path = existing_home(path)
+        self.as_of = as_of
+        self.settings = load_settings(path)
+        self.ledger = Ledger(nodes, Store(self.path), self._setting)
+        # Whether the run was given all that its years need. Any other year that is missing was not asked for.
+        self.has_prerequisites = False
+        self._files: dict[str, Listing] = {}
+        self._hashes: dict[str, list[tuple[str, str | None]]] = {}
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return is_simulated(self.path)
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        return self.settings.model_dump()
+
+    def plan(self, study: str) -> Plan:
+        return study_plan(self.settings, study)
+
+    def files(self, table: str) -> Listing:
+        """A table's files, as they were when the run first looked."""
+        if table not in self._files:
+            self._files[table] = quiet_listing(self.path / "raw" / table)
+        return self._files[table]
+
+    def file_hashes(self, table: str) -> list[tuple[str, str | None]]:
+        if table not in self._hashes:
+            folder = self.path / "raw" / table
+            self._hashes[table] = [(name, file_digest(folder / name)) for name, *_ in self.files(table)]
+        return self._hashes[table]
+
+    def _setting(self, name: str) -> Any:
+        """What an asset's `settings` name: a dotted key of pipeline.toml, or one of three facts about the home."""
+        first, *rest = name.split(".")
+        if first == "is_simulated":
+            return self.is_simulated
+        if first == "files":
+            return self.file_hashes(*rest)
+        if first == "as_of":
+            # Once a table has settled, a later date shows no more of it, and so rebuilds nothing.
+            raw = self.ledger.stored(f"raw_{rest[0]}")
+            return min(str(self.as_of), raw.manifest.metadata["settled_on"]) if raw else None
+        value = self._values[first]
+        for part in rest:
+            value = value[part]
+        return value
+
+
+def settings_or_defaults(home: Path) -> Settings:
+    """For definitions, which must load even with a typo in pipeline.toml: a run then fails, and sends its notice."""
+    try:
+        return load_settings(home)
+    except PipelineError:
+        return Settings()
+
+
+def years_with_data(home: Path, as_of: date) -> range:
+    """From the first year that has a row or a stored result to the last. Files not yet read may hold any year."""
+    store = Store(home)
+    possible = range(settings_or_defaults(home).first_year, as_of.year + 1)
+    years: set[int] = set()
+    for table in TABLES:
+        if manifest := store.manifest(f"raw_{table}"):
+            years.update(year for year in manifest.metadata["years"] if year in possible)
+        elif data_files(home / "raw" / table):
+            years.update(possible)
+    for results in ("*/[0-9]???.parquet", "studies/*/*/[0-9]???.parquet"):
+        years.update(int(path.stem) for path in (home / "warehouse").glob(results))
+    return range(min(years), max(years) + 1) if years else possible or range(as_of.year, as_of.year + 1)

@@ -1,0 +1,92 @@
+"""Asks Dagster for runs: those of the command line, and those that a backfill's years rest on."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from uuid import uuid4
+
+import dagster as dg
+
+from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
+from deal_pipeline.orchestration.causes import causes, tracebacks
+from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.lineage import key_of
+from deal_pipeline.orchestration.liveness import alive
+from deal_pipeline.orchestration.refusals import in_words
+from deal_pipeline.orchestration.tags import COMMAND_LINE, REQUESTED_BY, year_tags
+from deal_pipeline.warehouse.ledger import Ledger, Node
+
+
+@dataclass
+class Requester:
+    """Starts runs of one job, each in this process and each with its own page in the UI."""
+
+    home: Path
+    as_of: date
+    instance: dg.DagsterInstance
+    nodes: dict[str, Node]
+    # Gives the job as it is now. Its partitions start where the data does, which reading the files can change.
+    job: Callable[[], dg.JobDefinition]
+    # The command line, or a run's id.
+    requested_by: str
+    # Told of each run as it starts: its title, and how many assets it has.
+    announce: Callable[[str, int], None]
+
+    def request(self, assets: Collection[str], years: range = range(0), title: str = "") -> None:
+        """Runs these assets for these years, and raises the causes if that fails. A run with no years has a title."""
+        run_id = str(uuid4())
+        config = {
+            "resources": {"home": {"config": {"as_of": str(self.as_of)}}},
+            # The UI shows a run's events, so the terminal is spared them.
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        }
+        self.announce(in_words(years) or title, len(assets))
+        with alive(self.home, run_id):
+            result = self.job().execute_in_process(
+                config,
+                self.instance,
+                raise_on_error=False,
+                asset_selection=[key_of(asset) for asset in assets],
+                run_id=run_id,
+                tags={REQUESTED_BY: self.requested_by, **year_tags(years)},
+            )
+        if not result.success:
+            events = list(result.all_events)
+            unforeseen = tracebacks(events)
+            hint = [TRACEBACK_HINT] if unforeseen and self.requested_by == COMMAND_LINE else []
+            error = PipelineError("\n".join(causes(events) + hint))
+            error.add_note("\n".join(unforeseen))
+            raise error
+
+    def ledger(self) -> Ledger:
+        """The ledger as the runs so far have left it."""
+        return Home(self.home, self.nodes, self.as_of).ledger
+
+    def read_files(self) -> None:
+        """Requests the raw tables whose files or settings have changed. They say which years there are."""
+        ledger = self.ledger()
+        roots = [asset for asset, node in self.nodes.items() if not node.inputs]
+        if outdated := [asset for asset in roots if not ledger.is_up_to_date(asset)]:
+            self.request(outdated, title="raw files")
+
+    def build_other_years(self, assets: Collection[str], asked: range) -> None:
+        """Requests what the asked years of these assets rest on in other years, where that is not up to date."""
+        every_year = years_with_data(self.home, self.as_of)
+        if set(every_year) <= set(asked):
+            return
+        yearly = [asset for asset in assets if self.nodes[asset].is_yearly]
+        # Outcomes come from later years, so examples need their tables in every year.
+        tables = [asset for asset in yearly if "/" not in asset or not self.nodes[asset].follows]
+        self._request_outdated(tables, every_year)
+        folds = [asset for asset in yearly if asset not in tables]
+        self._request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
+
+    def _request_outdated(self, assets: list[str], years: range) -> None:
+        ledger = self.ledger()
+        outdated = []
+        for asset in assets:
+            slots = [slot for slot in ledger.slots(asset) if isinstance(slot, str) or slot in years]
+            outdated += [asset] if ledger.outdated(asset, slots) or not ledger.stored(asset, years.start) else []
+        if outdated and years:
+            self.request(outdated, years)

@@ -1,0 +1,49 @@
+"""Adds a study's forecasts to the record, with what a later reader needs to judge them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from deal_pipeline.studies.study import Study
+from deal_pipeline.warehouse import record
+
+# The name under which the odds of pending deals are published.
+SHEET = "deal_sheet"
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What all the rows of one publication share."""
+
+    is_simulated: bool
+    # The as-of date hid facts that the files already held.
+    is_backdated: bool
+    data_hash: str
+
+
+@dataclass(frozen=True)
+class Published:
+    # The study's rows of the record.
+    rows: pd.DataFrame
+    # How far each pending deal's odds moved in their last publication.
+    changes: pd.DataFrame
+
+
+def publish(
+    home: Path, study: Study, forecasts: pd.DataFrame, odds: pd.DataFrame | None, deals: pd.DataFrame, edition: Edition
+) -> tuple[int, Published]:
+    """Appends the forecasts and odds that are new or changed. Gives their count, and the record as it then stands."""
+    added = 0
+    changes = pd.DataFrame({"id": [], "change": []}).astype({"id": "str"})
+    if len(forecasts):
+        # A deal whose status is unknown has no outcome, but it is over.
+        is_over = forecasts.id.isin(deals.deal_id[deals.status == "unknown"]) & study.has_deal_sheet
+        was_open = forecasts.outcome.isna() & ~is_over
+        added += record.publish(home, study.name, forecasts.assign(was_open=was_open, **asdict(edition)))
+    if odds is not None:
+        rows = odds.dropna(subset="probability").astype({"year": "int64"}).assign(was_open=True, **asdict(edition))
+        added += record.publish(home, SHEET, rows)
+        changes = pd.DataFrame({"id": rows.id, "change": record.change_since_last(home, SHEET, rows)})
+    names = [study.name, SHEET] if study.has_deal_sheet else [study.name]
+    return added, Published(record.joined([record.read_record(home, name) for name in names]), changes)

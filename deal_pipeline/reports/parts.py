@@ -1,0 +1,75 @@
+"""What each study and experiment gives to the site: its pages, and its rows of the pages that span studies."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Annotated
+
+import pandas as pd
+
+from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.study import StudyPage
+from deal_pipeline.reports.trading import backtest_page, deal_sheet_page
+from deal_pipeline.settings import Arbitrage
+from deal_pipeline.trading.backtest import Backtest
+
+
+@dataclass(frozen=True)
+class StudyReport:
+    # By name under reports/.
+    files: Annotated[dict[str, bytes], "pickled"]
+    listed: pd.DataFrame
+    # Empty for a study that has none.
+    deal_sheet: pd.DataFrame
+    outcomes: pd.DataFrame
+    left_out: pd.DataFrame
+    matches: pd.DataFrame
+    withheld: pd.DataFrame
+    drift: pd.DataFrame
+    data_end: date
+    forecasts: int
+    forecast_years: list[int]
+    # Each year that has no forecast, and why.
+    gaps: dict[int, str]
+    roc_auc: float | None
+
+
+@dataclass(frozen=True)
+class ExperimentReport:
+    page: Annotated[bytes, "pickled"]
+
+
+def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -> StudyReport:
+    """A study's report, without the pages for trading."""
+    examples = page.examples
+    return StudyReport(
+        files=page.files(),
+        listed=page.listed,
+        deal_sheet=pd.DataFrame(),
+        outcomes=examples.rows[["study", "year", "id", "outcome"]],
+        left_out=examples.left_out,
+        matches=examples.matches,
+        withheld=withheld,
+        drift=drift,
+        data_end=examples.data_end,
+        forecasts=len(page.screen),
+        forecast_years=list(page.explanations),
+        gaps=page.gaps,
+        roc_auc=next(iter(page.metrics.roc_auc.head(1).dropna()), None),
+    )
+
+
+def with_trading(
+    report: StudyReport,
+    sheet: pd.DataFrame,
+    check: pd.DataFrame,
+    backtest: Backtest | str,
+    settings: Arbitrage,
+    is_simulated: bool,
+) -> StudyReport:
+    """The report with its deal sheet and its backtest, or with the reason why there is no backtest."""
+    pages = {"deal_sheet.html": deal_sheet_page(sheet, check, report.data_end, is_simulated)}
+    if isinstance(backtest, str):
+        pages["backtest.html"] = render("skipped", "backtest", is_simulated, why=backtest)
+    else:
+        pages["backtest.html"] = backtest_page(backtest, settings.cost_bps, is_simulated)
+    return replace(report, files=report.files | pages, deal_sheet=sheet)

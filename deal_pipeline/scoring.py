@@ -1,0 +1,154 @@
+"""Scores rows that are not in the home, with its stored models and the features of training. Nothing is written."""
+
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+from scipy.special import expit
+
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
+from deal_pipeline.evaluation.screens import bands
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.merge import Merged, merge_rows
+from deal_pipeline.ingest.reader import FileSummary, read_file
+from deal_pipeline.loading import market_of, users_columns, valid_rows, with_percentiles
+from deal_pipeline.settings import Settings, load_settings
+from deal_pipeline.simulation.files import is_simulated
+from deal_pipeline.studies import STUDIES
+from deal_pipeline.training.forecasting import Forecaster, Forecasts
+from deal_pipeline.training.plan import Plan, study_plan
+from deal_pipeline.warehouse.store import WHOLE, Store, Years
+
+COLUMNS = [
+    "study",
+    "id",
+    "name",
+    "as_of",
+    "probability",
+    "band",
+    "reasons",
+    "missing_pct",
+    "model_year",
+    "is_simulated",
+    "note",
+    "warning",
+]
+
+LATE = pd.Timedelta(days=180)
+
+
+def _stored(store: Store, asset: str) -> Years:
+    """A table as the last run left it, whatever has come into raw/ since."""
+    years = store.years(asset)
+    listed = years[WHOLE].manifest.metadata["years"] if WHOLE in years.slots else []
+    if not years.slots or not set(years) >= store.years_on_disk(asset).union(listed):
+        raise PipelineError(f"{asset} is not built, or is damaged. Run: deal-pipeline run {store.home}")
+    return years
+
+
+def _forecaster(store: Store, plan: Plan, year: int) -> Forecaster:
+    stored = store.stored(f"studies/{plan.name}/forecasts", year)
+    if not stored or stored.manifest.metadata["question_hash"] != plan.question_hash:
+        raise PipelineError(f"the stored models of {plan.name} are damaged, or of other settings or code. Run again")
+    return stored.read(Forecasts).forecaster
+
+
+def _read(store: Store, settings: Settings, path: Path, wanted: list[str]) -> tuple[str, Merged, FileSummary]:
+    """The table that the file holds, and its rows."""
+    faults = []
+    for name in dict.fromkeys(STUDIES[study].requires[0] for study in wanted):
+        rows, summary = read_file(path, path.name, name, settings, has_outcomes=False)
+        if not summary.fault:
+            known = valid_rows(settings.table(name), store.years(f"valid_{name}"))
+            return name, merge_rows(rows, settings.table(name), known), summary
+        faults.append(f"As {name}, {summary.fault}")
+    raise PipelineError("\n".join(faults))
+
+
+def _unread(summary: FileSummary) -> str:
+    unknown = ", ".join(header for header, use, _ in summary.columns if use == "unknown")
+    cells = (f"{count:,} unreadable in {name}, taken as missing" for name, count in summary.bad_cells.items())
+    return "; ".join([*([f"columns not used: {unknown}"] if unknown else []), *cells, *summary.notes])
+
+
+def _as_snapshots(settings: Settings, companies: pd.DataFrame, market: Market) -> pd.DataFrame:
+    ratios = company_ratios(companies, market.companies, users_columns(settings))
+    return with_percentiles(ratios, peer_percentiles(ratios, market.snapshots))
+
+
+def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame) -> pd.DataFrame:
+    # A row with no sentiment has a neutral window, as it has in training.
+    features = rows.assign(**{name: 0.0 for name in forecaster.columns if name not in rows})
+    contributions = forecaster.explain(features)
+    rows = rows.assign(probability=expit(contributions.sum(axis=1)).to_numpy(), base_rate=forecaster.base_rate)
+    described = {
+        "reasons": top_reasons(contributions, features, plan.catalogue),
+        "missing_pct": missing_pct(contributions, features),
+    }
+    return rows.assign(band=bands(rows), **described).filter(COLUMNS)
+
+
+def _score(store: Store, settings: Settings, study: str, rows: pd.DataFrame, years: set[int]) -> pd.DataFrame:
+    plan = study_plan(settings, study)
+    tables = {asset: _stored(store, asset) for asset in plan.study.table_assets}
+    market = market_of(tables, settings, not plan.study.is_about_companies)
+    data_end = market.as_of
+    market = replace(market, as_of=pd.Timestamp(date.today()))
+    asked = _as_snapshots(settings, rows, market) if plan.study.is_about_companies else rows
+    candidates = plan.study.candidates(asked, market, plan.settings)
+    everyone = candidates.rows.assign(study=plan.name, note=candidates.reasons)
+    # A row from the past gets its own year's model: a later one has seen its future.
+    model_year = everyone.year.map(lambda own: max((year for year in years if year <= own), default=None))
+    everyone["note"] = everyone.note.mask(everyone.note.isna() & model_year.isna(), "it is older than the first model")
+    is_late = everyone.as_of > data_end + LATE
+    everyone["warning"] = is_late.map({True: f"the home's history ends on {data_end.date()}; ", False: ""})
+    wanted = everyone[everyone.note.isna()]
+    scored = [
+        _forecast(plan, _forecaster(store, plan, int(year)), each).assign(model_year=int(year))
+        for year, each in wanted.groupby(model_year)
+    ]
+    return pd.concat([*scored, everyone.drop(index=wanted.index).filter(COLUMNS)]).sort_index()
+
+
+def score_file(home: Path, path: Path, study: str | None) -> pd.DataFrame:
+    """One row for each row of the file and each study that asks about it."""
+    if study not in (None, *STUDIES):
+        raise PipelineError(f"there is no study named {study!r}. Choose from: {', '.join(STUDIES)}")
+    store = Store(home)
+    settings = load_settings(home)
+    wanted = [study] if study else list(STUDIES)
+    table, merged, summary = _read(store, settings, path, wanted)
+    rows = merged.kept.reset_index(drop=True)
+    rejected = pd.concat([merged.rejected, merged.merged.assign(reason="it repeats another row's id")])
+    asking = [name for name in wanted if STUDIES[name].requires[0] == table]
+    built = {name: years for name in asking if (years := store.years_on_disk(f"studies/{name}/forecasts"))}
+    if not built:
+        raise PipelineError(f"the home has no model for these {table}. Run: deal-pipeline run {home}")
+    scored = pd.concat([_score(store, settings, name, rows, years) for name, years in built.items()])
+    unasked = rows.rename(columns={"deal_id": "id", "target_name": "name"} if table == "deals" else {"ticker": "id"})
+    unasked = unasked.loc[~unasked.id.isin(scored.id), ["id", "name"]].assign(
+        note="no study with a model asks about it"
+    )
+    unread = pd.DataFrame({"note": "row " + rejected.row_number.astype("str") + ": " + rejected.reason})
+    results = pd.concat([scored, unasked, unread], ignore_index=True).reindex(columns=COLUMNS)
+    warning = (results.warning.astype("str").fillna("") + _unread(summary)).str.removesuffix("; ")
+    return results.astype({"model_year": "Int64"}).assign(
+        is_simulated=is_simulated(home), warning=warning.mask(warning == "")
+    )
+
+
+def in_lines(scored: pd.DataFrame) -> list[str]:
+    lines = []
+    for row in scored.astype(object).fillna("").itertuples():
+        who = f"{row.name} ({row.id})" if row.id else "Not read"
+        if row.note:
+            lines.append(f"{who}: no {row.study} forecast: {row.note}".replace("  ", " "))
+            continue
+        chance = f"{row.probability:.1%} chance of {STUDIES[row.study].event}, in the {row.band} band"
+        lines.append(f"{who}: {chance}{' (simulated)' * row.is_simulated}; {row.missing_pct:.0f}% of inputs missing")
+        lines += [f"  {reason}" for reason in row.reasons.split("; ")]
+    return lines + [f"Warning: {warning}" for warning in scored.warning.dropna().unique()]

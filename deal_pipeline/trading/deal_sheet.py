@@ -1,0 +1,37 @@
+"""The deal sheet: each pending deal's odds beside its prices."""
+
+import pandas as pd
+
+from deal_pipeline.features.market import Market
+from deal_pipeline.settings import Arbitrage
+from deal_pipeline.trading.arbitrage import quotes, spreads
+from deal_pipeline.trading.odds import CLOSE_DATES
+
+PRICES_MAY_LEAD = pd.Timedelta(days=35)
+OFFER_COLUMNS = ["offer_price_usd", "cash_per_share_usd", "exchange_ratio"]
+
+
+def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
+    """Prices may be a little newer than the deals. Much newer, and a deal may have ended unbeknown to us."""
+    priced_on = min(max(market.as_of, market.prices.traded_on.max()), market.as_of + PRICES_MAY_LEAD)
+    on = pd.Series(priced_on, pending.index, dtype="datetime64[us]")
+    quoted = quotes(pending, on, market, settings)
+    is_disputed = pending.deal_id.isin(conflicts.key[conflicts.column.isin(OFFER_COLUMNS)])
+    return quoted.assign(note=quoted.note.mask(is_disputed, "the files disagree on the offer"), priced_on=on)
+
+
+def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
+    """One row a pending deal, riskiest first. The `odds` come with their `change` since they were last published."""
+    pending = market.deals[market.deals.status == "pending"]
+    odds = odds.set_index("id").loc[pending.deal_id].set_axis(pending.index)
+    quoted = _quoted(pending, conflicts, market, settings)
+    parts = [
+        pending[["deal_id", "target_name", "bidder_name", "announced_on", "value_musd"]],
+        (market.as_of - pending.announced_on).dt.days.rename("days_pending"),
+        odds.probability.rename("failure_probability"),
+        odds[["first_probability", "change", *CLOSE_DATES]],
+        quoted.rename(columns={"note": "price_note"}),
+        spreads(quoted, odds.probability, (odds.expected_close_on - quoted.priced_on).dt.days),
+        odds[["reasons", "missing_pct", "note", "year", "as_of"]].astype({"year": "Int64"}),
+    ]
+    return pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])

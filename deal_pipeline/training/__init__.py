@@ -1,0 +1,1 @@
+"""From examples to forecasts: folds, the leak audit, recipes and the blend."""

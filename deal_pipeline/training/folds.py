@@ -1,0 +1,136 @@
+"""The temporal split: what a year's models may learn from, and the rows that they forecast."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from deal_pipeline.errors import NoResult
+from deal_pipeline.learning.frames import sequence_of
+from deal_pipeline.learning.survival import eventual_rate
+from deal_pipeline.training.audit import audit
+from deal_pipeline.training.examples import Cases
+from deal_pipeline.training.plan import WALK_FORWARD, Plan
+
+MIN_ROWS = 100
+MIN_OF_EACH = 10
+
+
+@dataclass(frozen=True)
+class Fold:
+    """All that a year's fitted steps may see. Each frame of features is indexed like its rows."""
+
+    year: int
+    # The rows to forecast. They carry no outcome, so nothing that is fitted or scored can depend on one.
+    rows: pd.DataFrame
+    features: pd.DataFrame
+    # Earlier rows as they stood on the cut-off, with those that were still open.
+    training: pd.DataFrame
+    training_features: pd.DataFrame
+    # The columns that the leak audit took out, each with its reason.
+    withheld: pd.DataFrame
+    training_rows: int
+    base_rate: float
+
+    @property
+    def columns(self) -> list[str]:
+        """The features that its models may use."""
+        return [name for name in self.features if name != "year"]
+
+    @cached_property
+    def labelled(self) -> pd.DataFrame:
+        return self.training.dropna(subset="outcome").reset_index(drop=True)
+
+    @cached_property
+    def labelled_features(self) -> pd.DataFrame:
+        return self.training_features[self.training.outcome.notna()].reset_index(drop=True)
+
+
+def known_by(rows: pd.DataFrame, cutoff: pd.Timestamp, keep_open: bool) -> pd.DataFrame:
+    """The rows as they stood on the cut-off. `days` runs to the outcome, or to the cut-off for an open row."""
+    rows = rows[rows.as_of < cutoff]
+    is_known = rows.known_on <= cutoff
+    known = rows[["year", "id", "as_of", "row_hash"]].assign(
+        outcome=rows.outcome.where(is_known),
+        known_on=rows.known_on.where(is_known),
+        days=(rows.known_on.where(is_known, cutoff) - rows.as_of).dt.days,
+        rival_after_days=(rows.rival_on.where(rows.rival_on <= cutoff) - rows.as_of).dt.days.astype(float),
+        age_years=(cutoff - rows.as_of).dt.days / 365.25,
+    )
+    return known[is_known | keep_open]
+
+
+def sides(plan: Plan, rows: pd.DataFrame, year: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A year's training rows and test rows."""
+    rows = rows[rows.year <= year]
+    keep_open = plan.study.has_deal_sheet
+    if plan.split == WALK_FORWARD:
+        return known_by(rows, plan.study.cutoff(year), keep_open), rows[rows.year == year]
+    if isinstance(plan.split, date):
+        return known_by(rows, pd.Timestamp(plan.split), keep_open), rows[rows.as_of >= pd.Timestamp(plan.split)]
+    labelled = rows.dropna(subset="outcome")
+    test = labelled.groupby("outcome").sample(frac=0.2, random_state=plan.seed).sort_index()
+    return known_by(labelled.drop(index=test.index), rows.known_on.max(), keep_open=False), test
+
+
+def _require_history(labelled: pd.DataFrame, event: str) -> None:
+    events = int(labelled.outcome.sum())
+    if len(labelled) < MIN_ROWS or min(events, len(labelled) - events) < MIN_OF_EACH:
+        raise NoResult(
+            f"{len(labelled):,} outcomes were known by the cut-off, {events:,} of them with {event}; "
+            f"a forecast needs {MIN_ROWS}, with {MIN_OF_EACH} of each kind"
+        )
+
+
+def recency(plan: Plan, rows: pd.DataFrame) -> np.ndarray:
+    """Each training row's weight in the base rate: 1 for the newest."""
+    return np.asarray(0.5 ** ((rows.age_years - rows.age_years.min()) / plan.study.base_rate_half_life_years))
+
+
+def _varies(column: pd.Series) -> bool:
+    return bool(column.count() and (column != column.iloc[0]).any())
+
+
+def _suspects(plan: Plan, features: pd.DataFrame, labelled: pd.DataFrame) -> dict[str, str]:
+    found = audit(features, labelled.outcome, labelled.year, plan.users_features)
+    got_bid = labelled.rival_after_days.notna()
+    # Vendors neglect firms that were bought. A column that shows who was is tainted for any question.
+    if plan.study.is_about_companies and got_bid.sum() >= MIN_OF_EACH and (got_bid != labelled.outcome).any():
+        by_bids = audit(features, got_bid, labelled.year, plan.users_features)
+        found = {name: f"with a later bid as the event, {why}" for name, why in by_bids.items()} | found
+    return found
+
+
+def _named_by(plan: Plan, names: list[str], daily_scores: list[str]) -> set[str]:
+    """The features that settings name. A ratio's ranks go with it, and the daily scores with their mean."""
+    ranks = [name for name, feature in plan.catalogue.items() if feature.ratio in names]
+    return {*names, *ranks, *(daily_scores if "sentiment_mean" in names else [])}
+
+
+def split(plan: Plan, cases: Cases, year: int) -> Fold:
+    """A year's fold, without the columns that leak. NoResult if too little was known by its cut-off."""
+    training, test = (rows.reset_index(drop=True) for rows in sides(plan, cases.rows, year))
+    if test.empty:
+        raise NoResult("no rows fall in this year" if plan.split == WALK_FORWARD else "no row falls after the split")
+    labelled = training.dropna(subset="outcome")
+    _require_history(labelled, plan.study.event)
+    daily_scores = sequence_of(cases.features)
+    features = cases.features_of(labelled, plan.all_columns + daily_scores)
+    unwanted = _named_by(plan, plan.settings.withhold, daily_scores)
+    usable = [name for name, column in features.items() if name not in unwanted and _varies(column)]
+    trusted = _named_by(plan, plan.settings.allow, daily_scores).union(daily_scores)
+    leaks = _suspects(plan, features[[name for name in usable if name not in trusted]], labelled)
+    columns = [name for name in usable if name not in leaks]
+    withheld = pd.DataFrame({"study": plan.name, "year": year, "feature": list(leaks), "reason": list(leaks.values())})
+    return Fold(
+        year,
+        rows=test[["year", "id"]],
+        features=cases.features_of(test, columns).assign(year=test.year),
+        training=training,
+        training_features=cases.features_of(training, columns).assign(year=training.year),
+        withheld=withheld.astype({"study": "str", "feature": "str", "reason": "str"}),
+        training_rows=len(labelled),
+        base_rate=float(eventual_rate(training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training))),
+    )
