@@ -3,7 +3,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from deal_pipeline_tests.homes import TODAY, command, simulated_home
+from deal_pipeline_tests.homes import TODAY, command, home_of, made_up_deals, simulated_home
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -26,6 +26,19 @@ def built_home(tmp_path_factory):
 @pytest.fixture
 def built_copy(built_home, tmp_path):
     return shutil.copytree(built_home, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def _refreshed(tmp_path_factory):
+    home = home_of(tmp_path_factory.mktemp("refreshed"), deals=made_up_deals(years=range(2018, 2021)))
+    command("run", home)
+    return home
+
+
+@pytest.fixture
+def refreshed(_refreshed, tmp_path):
+    """A home of made-up deals from 2018 to 2020 after a run, to change at will."""
+    return shutil.copytree(_refreshed, tmp_path / "home")
 
 
 @pytest.hookimpl(tryfirst=True)

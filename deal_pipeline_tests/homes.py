@@ -36,8 +36,8 @@ ONE_LOGIT = "".join(
 
 
 def settle(home):
-    """Makes the raw files look long finished, so that no run waits for them."""
-    for path in (home / "raw").rglob("*"):
+    """Makes the user's files look long finished, so that no run waits for them."""
+    for path in [*(home / "raw").rglob("*"), *home.glob("pipeline.toml")]:
         os.utime(path, (time.time() - 600,) * 2)
     return home
 

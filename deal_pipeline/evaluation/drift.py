@@ -9,8 +9,9 @@ COLUMNS = ["year", "feature", "kind", "size", "detail"]
 MIN_ROWS = 100
 # The usual line for a major shift in the population stability index.
 MAJOR_PSI = 0.25
-# The one kind of finding that sound data gives too.
-MARKET_MOVES = "distribution"
+# These call for a look. Sound data gives the others too: markets move, and one table starts later than another.
+FAULTS = ["swapped columns", "forecast against realised", "missingness", "new categories"]
+HARMLESS = ["coverage", "distribution"]
 MISSING_SHIFT = 0.2
 NEW_LEVELS_SHARE = 0.05
 Finding = tuple[int, str, str, float, str]
@@ -34,14 +35,15 @@ def _column_findings(
     # What rests on the year before is bound to be missing in the first.
     if abs(missing - usually_missing) >= MISSING_SHIFT and not (is_first and missing == 1):
         detail = f"{missing:.0%} missing, against {usually_missing:.0%} in nearby years"
-        yield year, name, "missingness", abs(missing - usually_missing), detail
+        kind = "coverage" if is_first or missing < usually_missing else "missingness"
+        yield year, name, kind, abs(missing - usually_missing), detail
     own, usual = own.dropna(), pd.concat(nearby).dropna()
     if min(len(own), len(usual)) < MIN_ROWS:
         return
     if own.dtype.kind in "fiub":
         if (psi := _psi(own.to_numpy(float), usual.to_numpy(float))) >= MAJOR_PSI:
             detail = f"median {own.median():.3g}, against {usual.median():.3g} in nearby years (PSI {psi:.2f})"
-            yield year, name, MARKET_MOVES, psi, detail
+            yield year, name, "distribution", psi, detail
     elif not is_first and len(new := own[~own.isin(usual.unique())]) >= NEW_LEVELS_SHARE * len(own):
         detail = f"{len(new) / len(own):.0%} of rows, such as {', '.join(new.value_counts().index[:3])}"
         yield year, name, "new categories", len(new) / len(own), detail
@@ -99,7 +101,7 @@ def miscalibrated(forecasts: pd.DataFrame) -> Iterator[Finding]:
 
 def drift_table(findings: list[Finding]) -> pd.DataFrame:
     """The kinds that most need a look come first."""
-    order = ["swapped columns", "forecast against realised", "missingness", "new categories", MARKET_MOVES]
+    order = FAULTS + HARMLESS
     ordered = sorted(findings, key=lambda each: (order.index(each[2]), -each[3]))
     return pd.DataFrame(ordered, columns=COLUMNS).astype(
         dict(zip(COLUMNS, (int, "str", "str", float, "str"), strict=True))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import dagster as dg
 import pandas as pd
 
-from deal_pipeline.evaluation.drift import MARKET_MOVES
+from deal_pipeline.evaluation.drift import FAULTS
 from deal_pipeline.ingest.reader import FileSummary
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.orchestration.lineage import key_of
@@ -92,5 +92,5 @@ def no_drift(drift: Years) -> dg.AssetCheckResult:
     if found.empty:
         return _result([])
     lines = pd.Series([f"{row.year}, {row.feature}: {row.kind}; {row.detail}" for row in found.itertuples()])
-    is_fault = found.kind != MARKET_MOVES
+    is_fault = found.kind.isin(FAULTS)
     return _result(list(lines[is_fault]), list(lines[~is_fault]))
