@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import automl, build_of, fresh_copy, print_table
+from common import after_run, automl, fresh_copy, print_table, stored
 
 from deal_pipeline.evaluation.metrics import mean_of, measure, resamples, with_intervals
-from deal_pipeline.stages.fitting import stored_scores
-from deal_pipeline.stages.folds import Fold, trainable
-from deal_pipeline.stages.forecasting import FORECASTS
-from deal_pipeline.stages.plan import plan_of
+from deal_pipeline.studies import STUDIES
+from deal_pipeline.training.folds import Fold
+from deal_pipeline.training.scores import by_recipe
 
 YEARS = {"activism": range(2019, 2022), "completion": range(2011, 2022), "takeover": range(2019, 2022)}
 # The best published baseline on these files, the figure to reach, and the aim.
@@ -25,11 +24,11 @@ TARGETS = {
 DIGITS = {"roc_auc": 3, "lift": 1, "brier": 4}
 
 
-def scored(fold: Fold, with_peer: bool) -> pd.DataFrame:
-    forecasts = fold.read("forecasts")
-    rows = stored_scores(fold, "score").reset_index(drop=True).filter(["logit", "paper"])
+def scored(home: Path, study: str, year: int, with_peer: bool) -> pd.DataFrame:
+    forecasts = stored(home, f"{study}/forecasts")[year].frame()
+    rows = by_recipe(stored(home, f"{study}/scores")[year].frame()).reset_index(drop=True).filter(["logit", "paper"])
     if with_peer:
-        rows["AutoGluon"] = automl(fold)["scores"]
+        rows["AutoGluon"] = automl(stored(home, f"{study}/split")[year].read(Fold))["scores"]
     return rows.assign(ours=forecasts.probability, outcome=forecasts.outcome).dropna(subset="outcome")
 
 
@@ -53,12 +52,12 @@ def main() -> None:
     parser.add_argument("home", type=Path, help="the US market's home; it is copied, not changed")
     parser.add_argument("--no-peer", action="store_true", help="skip AutoGluon, which takes half an hour")
     options = parser.parse_args()
-    build, figures, levels = build_of(fresh_copy(options.home, "accuracy")), [], []
+    home = after_run(fresh_copy(options.home, "accuracy"), *YEARS)
+    figures = []
+    levels = []
     for study, years in YEARS.items():
-        plan = plan_of(build, study)
-        FORECASTS.ensure(plan, years)
-        samples = [scored(fold, not options.no_peer) for fold in trainable(plan, years)]
-        draws = draws_of(samples if plan.study.is_about_companies else [pd.concat(samples)])
+        samples = [scored(home, study, year, not options.no_peer) for year in years]
+        draws = draws_of(samples if STUDIES[study].is_about_companies else [pd.concat(samples)])
         ours = draws.pop("ours")
         for (name, metric), targets in TARGETS.items():
             if name == study:

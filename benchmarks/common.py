@@ -4,16 +4,21 @@ import json
 import shutil
 import subprocess
 import sys
-from datetime import date
 from pathlib import Path
 
 import pandas as pd
 
-from deal_pipeline.settings import load_settings
-from deal_pipeline.stages.build import Build
-from deal_pipeline.stages.folds import Fold
+from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.experiments.comparing import experiment_plan
+from deal_pipeline.loading import all_examples
+from deal_pipeline.settings import Settings
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.folds import Fold
+from deal_pipeline.training.plan import Plan
 from deal_pipeline.warehouse.files import digest
+from deal_pipeline.warehouse.store import Store, Years
 
+PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / "benchmarks" / ".work"
 PEER = ROOT / ".venv-automl"
@@ -27,17 +32,33 @@ def fresh_copy(home: Path, name: str) -> Path:
     return copy
 
 
-def build_of(home: Path) -> Build:
-    return Build(home, load_settings(home), date.today())
+def after_run(home: Path, *studies: str) -> Path:
+    options = [word for study in studies for word in ("--study", study)]
+    subprocess.run([PROGRAM, "run", home, *options], check=True, stdout=sys.stderr)
+    return home
+
+
+def stored(home: Path, asset: str) -> Years:
+    return Store(home).years(f"studies/{asset}")
+
+
+def grid_plan() -> Plan:
+    experiment = EXPERIMENTS["activist-grid"]
+    return experiment_plan(Settings(), experiment, experiment.design(1, False))
+
+
+def activism_examples(home: Path, name: str) -> Examples:
+    """From a run on a scratch copy of the home."""
+    return all_examples(stored(after_run(fresh_copy(home, name), "activism"), "activism/examples"))
 
 
 def automl(fold: Fold) -> dict:
     """AutoGluon's scores and CPU seconds on a fold, given our own features. Kept, as a fit takes minutes."""
     labelled = fold.labelled
-    columns = [name for name in fold.facts["columns"] if "@" not in name]
+    columns = [name for name in fold.columns if "@" not in name]
     sides = {
-        "train": fold.features(labelled)[columns].assign(outcome=labelled.outcome.astype(int)),
-        "test": fold.features(fold.test)[columns],
+        "train": fold.labelled_features[columns].assign(outcome=labelled.outcome.astype(int)),
+        "test": fold.features[columns],
     }
     result = WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
     if not result.exists():

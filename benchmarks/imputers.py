@@ -4,13 +4,11 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from common import build_of, fresh_copy, print_table
+from common import activism_examples, grid_plan, print_table
 
 from deal_pipeline.learning.frames import Kinds, Scaler, matrix
 from deal_pipeline.learning.registry import make_step
-from deal_pipeline.stages.fitting import recipes
-from deal_pipeline.stages.folds import trainable
-from deal_pipeline.stages.plan import plan_of
+from deal_pipeline.training.folds import split
 from deal_pipeline.training.recipes import inputs_of
 
 YEAR, HIDDEN_SHARE = 2021, 0.1
@@ -18,14 +16,16 @@ YEAR, HIDDEN_SHARE = 2021, 0.1
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path, help="the US market's home; it is copied, not changed")
-    plan = plan_of(build_of(fresh_copy(parser.parse_args().home, "imputers")), "activist-grid")
-    (fold,) = trainable(plan, [YEAR])
-    columns, training, test = fold.facts["columns"], fold.features(fold.labelled), fold.features(fold.test)
+    plan = grid_plan()
+    fold = split(plan, activism_examples(parser.parse_args().home, "imputers"), YEAR)
+    columns = fold.columns
+    training = fold.labelled_features
+    test = fold.features
     numbers = Kinds.of(training[columns]).numbers
     hidden = test[numbers].notna() & (np.random.default_rng(0).random((len(test), len(numbers))) < HIDDEN_SHARE)
     masked, scaler, rows = test.assign(**test[numbers].mask(hidden)), Scaler(matrix(training, numbers)), []
     for name in ("mean", "knn", "mice", "gain"):
-        grouped, row = recipes(plan)[f"{name} / none / logit"], {"imputer": name}
+        grouped, row = plan.resolved_recipes[f"{name} / none / logit"], {"imputer": name}
         for how, recipe in (
             ("within categories", grouped),
             ("all columns", grouped.model_copy(update={"imputer": {"name": name}})),

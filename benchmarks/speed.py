@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from common import ROOT, WORK, automl, build_of, fresh_copy, print_table
+from common import PROGRAM, ROOT, WORK, activism_examples, automl, fresh_copy, grid_plan, print_table, stored
 from sklearn.impute import KNNImputer
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
@@ -26,14 +26,13 @@ from deal_pipeline.api import sql
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.learning.frames import Scaler
 from deal_pipeline.learning.neighbours import fill_from_neighbours
-from deal_pipeline.orchestration.history import open_instance
+from deal_pipeline.orchestration.instance import open_instance
 from deal_pipeline.simulation.files import write_market
 from deal_pipeline.simulation.market import SIZES
-from deal_pipeline.stages.fitting import recipes
-from deal_pipeline.stages.folds import trainable
-from deal_pipeline.stages.plan import example_rows, features_for, plan_of
+from deal_pipeline.training.examples import Examples
+from deal_pipeline.training.folds import Fold, split
+from deal_pipeline.warehouse.store import Store
 
-PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 GRID_YEAR = 2021
 BACKFILL = """mutation { launchPartitionBackfill(backfillParams: {
     allPartitions: true,
@@ -78,18 +77,19 @@ def timed(*command: object, **environment: str) -> Cost:
 def grid(home: Path) -> None:
     home = fresh_copy(home, "grid")
     ours = timed(PROGRAM, "experiment", home, "activist-grid", "--years", GRID_YEAR)
-    plan = plan_of(build_of(home), "activist-grid")
-    (fold,) = trainable(plan, [GRID_YEAR])
-    tested = example_rows(plan).query("year == @GRID_YEAR").dropna(subset="outcome")
+    plan = grid_plan()
+    examples = Store(home).stored("experiments/activist-grid/examples").read(Examples)
+    fold = split(plan, examples, GRID_YEAR)
+    tested = examples.rows.query("year == @GRID_YEAR").dropna(subset="outcome")
     groups = [
-        [name for name in group if name in fold.facts["columns"]]
-        for group in recipes(plan)["knn / none / logit"].imputer["groups"]
+        [name for name in group if name in fold.columns]
+        for group in plan.resolved_recipes["knn / none / logit"].imputer["groups"]
     ]
     pd.to_pickle(
         (
-            fold.features(fold.labelled),
+            fold.labelled_features,
             fold.labelled.outcome.astype(int),
-            fold.features(tested),
+            examples.features_of(tested, fold.columns).assign(year=GRID_YEAR),
             tested.outcome,
             groups,
         ),
@@ -122,8 +122,7 @@ def grid(home: Path) -> None:
 
 
 def knn(home: Path) -> None:
-    plan = plan_of(build_of(fresh_copy(home, "knn")), "activism")
-    values = features_for(plan, example_rows(plan)[:17_000], PAPER_FEATURES).dropna(axis=1, how="all").to_numpy()
+    values = activism_examples(home, "knn").features[:17_000][PAPER_FEATURES].dropna(axis=1, how="all").to_numpy()
     values, results = Scaler(values).scale(values), []
     with threadpool_limits(1):
         for impute in (lambda: fill_from_neighbours(values, values, 5), lambda: KNNImputer().fit_transform(values)):
@@ -147,8 +146,9 @@ def knn(home: Path) -> None:
 def study(home: Path) -> None:
     home = fresh_copy(home, "study")
     ours = timed(PROGRAM, "run", home, "--study", "activism")
-    folds = trainable(plan_of(build_of(home), "activism"), range(2019, 2022))
-    peer = [(automl(fold), fold.read("forecasts")) for fold in folds]
+    folds = stored(home, "activism/split")
+    forecasts = stored(home, "activism/forecasts")
+    peer = [(automl(folds[year].read(Fold)), forecasts[year].frame()) for year in range(2019, 2022)]
     seconds = sum(result["cpu_seconds"] for result, _ in peer)
     our_auc = np.mean([roc_auc_score(rows.outcome, rows.probability) for _, rows in peer])
     their_auc = np.mean([roc_auc_score(rows.outcome, result["scores"]) for result, rows in peer])

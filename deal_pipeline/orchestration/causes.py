@@ -17,7 +17,8 @@ def _errors(events: Iterable[dg.DagsterEvent]) -> list[tuple[str, Any]]:
             while error.cause and error.cls_name.startswith("Dagster"):
                 error = error.cause
             found.append(((event.step_key or "the run").replace("__", "/"), error))
-    return found
+    # The run's own failure repeats that of a step.
+    return found[:-1] if len(found) > 1 and found[-1][0] == "the run" else found
 
 
 def causes(events: list[dg.DagsterEvent]) -> list[str]:

@@ -87,8 +87,7 @@ def no_leaks(split: Years) -> dg.AssetCheckResult:
     return _result([f"{name} is withheld in {in_words(years[name])}: {reasons[name]}" for name in sorted(years)])
 
 
-def no_drift(drift: Years) -> dg.AssetCheckResult:
-    found = drift.frame()
+def no_drift(found: pd.DataFrame) -> dg.AssetCheckResult:
     if found.empty:
         return _result([])
     lines = pd.Series([f"{row.year}, {row.feature}: {row.kind}; {row.detail}" for row in found.itertuples()])

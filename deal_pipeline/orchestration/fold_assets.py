@@ -71,7 +71,7 @@ def fold_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **stage("split", folds),
-        ins={"examples": up_to_year(f"{name}/examples")},
+        ins={"examples": up_to_year(f"{name}/examples", years)},
         check_specs=checks.spec("no_leaks", f"{name}/split"),
     )
     def split(context: Context, home: dg.ResourceParam[Home], examples: Years) -> Events:
@@ -121,7 +121,8 @@ def fold_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **stage("forecasts", forecasting),
-        ins=of_year("examples", "split", "imputed", "reduced", "models") | {"scores": up_to_year(f"{name}/scores")},
+        ins=of_year("examples", "split", "imputed", "reduced", "models")
+        | {"scores": up_to_year(f"{name}/scores", years)},
     )
     def forecasts(
         context: Context,

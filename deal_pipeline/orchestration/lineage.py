@@ -1,6 +1,7 @@
 """How an asset declares its years, inputs, settings and code, and that lineage as the ledger reads it."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypedDict
@@ -19,7 +20,8 @@ IO_MANAGER = "warehouse"
 TRIALS = "trials"
 REACH = "reach"
 OPTIONAL_INPUTS = "optional inputs"
-EARLIER_YEARS = dg.TimeWindowPartitionMapping(start_offset=-100, allow_nonexistent_upstream_partitions=True)
+# Dagster walks a mapping year by year at every step, so it reaches back only this far beyond the first partition.
+SPARE_YEARS = 5
 Partitions = dg.TimeWindowPartitionsDefinition
 
 
@@ -58,8 +60,10 @@ def same_year(asset: str) -> dg.AssetIn:
     return _years_of(asset, Reach.SAME_YEAR, None)
 
 
-def up_to_year(asset: str) -> dg.AssetIn:
-    return _years_of(asset, Reach.UP_TO_YEAR, EARLIER_YEARS)
+def up_to_year(asset: str, years: Partitions) -> dg.AssetIn:
+    reach = date.today().year - years.start.year + SPARE_YEARS
+    mapping = dg.TimeWindowPartitionMapping(start_offset=-reach, allow_nonexistent_upstream_partitions=True)
+    return _years_of(asset, Reach.UP_TO_YEAR, mapping)
 
 
 def all_years(asset: str) -> dg.AssetIn:
@@ -112,7 +116,7 @@ def _folder(name: str) -> str:
 def _reach(spec: dg.AssetSpec, source: dg.AssetSpec, mapping: dg.PartitionMapping | None) -> Reach:
     if not spec.partitions_def or not source.partitions_def or isinstance(mapping, dg.AllPartitionMapping):
         return Reach.ALL_YEARS
-    return Reach.UP_TO_YEAR if mapping == EARLIER_YEARS else Reach.SAME_YEAR
+    return Reach.UP_TO_YEAR if isinstance(mapping, dg.TimeWindowPartitionMapping) else Reach.SAME_YEAR
 
 
 def nodes_of(assets: Iterable[dg.AssetsDefinition]) -> dict[str, Node]:

@@ -13,7 +13,7 @@ from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.fold_assets import plan_settings
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Declaration, all_years, declared, whole
-from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, own_years
+from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
 from deal_pipeline.reports import parts
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.studies.study import Study
@@ -49,7 +49,6 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         **stage("drift", findings),
         ins=every_year("examples", "forecasts")
         | ({"valid_companies": all_years("valid_companies")} if study.is_about_companies else {}),
-        check_specs=checks.spec("no_drift", f"{name}/drift"),
     )
     def drift(
         context: Context, home: dg.ResourceParam[Home], examples: Years, forecasts: Years, **tables: Years
@@ -61,9 +60,12 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
             companies = tables["valid_companies"].frame() if tables else None
             return findings.drifts(home.plan(name), loading.all_examples(examples), rows, companies)
 
-        for output in as_a_whole(context, home, make):
-            yield output
-            yield checks.no_drift(own_years(context, home))
+        yield from as_a_whole(context, home, make)
+
+    # A step of its own, so that it is skipped when its asset is.
+    @dg.asset_check(asset=drift, description=checks.DESCRIPTIONS["no_drift"])
+    def no_drift(found: pd.DataFrame) -> dg.AssetCheckResult:
+        return checks.no_drift(found)
 
     @dg.asset(
         **stage("screen", findings),
@@ -154,4 +156,4 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
 
         yield from as_a_whole(context, home, make)
 
-    return [metrics, drift, screen, published, report]
+    return [metrics, drift, no_drift, screen, published, report]

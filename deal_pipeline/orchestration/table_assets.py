@@ -72,7 +72,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
 def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinition]:
     @dg.asset(
         **declared("company_ratios", "tables", [ratios], ["companies.features"], years, columns.of_ratios()),
-        ins={"valid_companies": up_to_year("valid_companies")},
+        ins={"valid_companies": up_to_year("valid_companies", years)},
     )
     def company_ratios(context: Context, home: dg.ResourceParam[Home], valid_companies: Years) -> Events:
         """One row per company and year, with the activist paper's 46 variables and more."""

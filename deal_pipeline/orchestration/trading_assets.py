@@ -28,7 +28,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
     @dg.asset(
         **declared(f"{name}/hazards", name, [chances], plan_settings(study), years),
-        ins={"split": same_year(f"{name}/split"), "scores": up_to_year(f"{name}/scores")},
+        ins={"split": same_year(f"{name}/split"), "scores": up_to_year(f"{name}/scores", years)},
     )
     def hazards(context: Context, home: dg.ResourceParam[Home], split: Years, scores: Years) -> Events:
         """A competing-risks model of when deals complete or fail."""

@@ -14,7 +14,9 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def materialise(home, *assets, years=None, instance=None, config=None, job=None, tags=None):
     """Some assets from the asset graph or, with none, a whole job."""
     defs = definitions(home)
-    found = defs.resolve_job_def(job or "refresh") if job or not assets else defs.get_implicit_global_asset_job_def()
+    found = (
+        defs.resolve_job_def(job or "refresh") if job or not assets else defs.resolve_implicit_global_asset_job_def()
+    )
     return found.execute_in_process(
         QUIET | (config or {}),
         instance or dg.DagsterInstance.ephemeral(),

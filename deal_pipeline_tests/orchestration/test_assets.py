@@ -99,7 +99,7 @@ def test_a_trial_is_measured_beside_the_standing_recipes_and_changes_nothing_els
 
 
 def test_materialising_every_asset_starts_no_experiment_or_trial(refreshed):
-    job = definitions(refreshed).get_implicit_global_asset_job_def()
+    job = definitions(refreshed).resolve_implicit_global_asset_job_def()
     assets = [key.to_user_string() for key in job.asset_layer.executable_asset_keys]
     assert materialise(refreshed, *assets, years=[2018, 2020]).success
     assert sql(refreshed, "FROM experiment_results").empty and sql(refreshed, "FROM trials").empty

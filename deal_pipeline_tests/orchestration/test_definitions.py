@@ -102,7 +102,7 @@ def test_the_manual_s_own_asset_loads_forecasts_and_a_stale_one_is_refused(refre
     manual = (PACKAGE.parent / "docs/operations.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace('"data"', repr(str(refreshed))), names := {})
     defs, stored = names["defs"], stored_forecasts(refreshed)
-    job = defs.get_implicit_global_asset_job_def()
+    job = defs.resolve_implicit_global_asset_job_def()
     result = job.execute_in_process(QUIET, asset_selection=[dg.AssetKey("riskiest_deals")])
     assert result.output_for_node("riskiest_deals").id.tolist() == stored.nlargest(10, "probability").id.tolist()
     key = ["completion", "forecasts"]

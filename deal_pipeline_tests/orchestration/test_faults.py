@@ -27,6 +27,7 @@ from deal_pipeline_tests.homes import (
 )
 
 pytestmark = pytest.mark.xdist_group("faults")
+ONE_STUDY = ["--study", "completion"]
 DEALS = made_up_deals(years=range(2018, 2021))
 
 
@@ -42,7 +43,7 @@ def home(tmp_path):
 
 
 def start(*arguments):
-    return subprocess.Popen([PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.Popen([PROGRAM, *arguments, *ONE_STUDY], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def irreplaceable(home):
@@ -58,7 +59,7 @@ def assert_no_half_file(home):
 
 def assert_recovers(home, expected):
     kept = irreplaceable(home)
-    command("run", home)
+    command("run", home, *ONE_STUDY)
     pd.testing.assert_frame_equal(stored_forecasts(home), expected)
     assert kept.items() <= irreplaceable(home).items() and (home / "reports/index.html").exists()
     assert len(pd.read_parquet(home / "published").query("study == 'completion'")) == len(expected)

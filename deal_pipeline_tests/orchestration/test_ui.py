@@ -6,10 +6,10 @@ import subprocess
 import dagster as dg
 import psutil
 import pytest
+from deal_pipeline.orchestration.history import open_instance
 from playwright.sync_api import expect
 
 from deal_pipeline.api import sql
-from deal_pipeline.orchestration.history import open_instance
 from deal_pipeline_tests.browser import open_page
 from deal_pipeline_tests.homes import ONE_LOGIT, PROGRAM, command, free_port, home_of, made_up_deals, wait_for
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from deal_pipeline.api import sql
 from deal_pipeline.reports.pages import TITLES
 from deal_pipeline_tests.browser import open_page
-from deal_pipeline_tests.homes import build_all, home_of, made_up_deals
+from deal_pipeline_tests.homes import home_of, made_up_deals, report
 
 
 @pytest.fixture
@@ -68,9 +68,9 @@ def test_the_workbook_has_real_cells_and_no_formula(built_home):
 
 def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     home = home_of(tmp_path, deals=made_up_deals())
-    build_all(home, date(2020, 6, 30))
+    report(home, date(2020, 6, 30))
     first = sql(home, "FROM deal_sheet").set_index("deal_id").failure_probability
-    build_all(home, date(2020, 7, 31))
+    report(home, date(2020, 7, 31))
     sheet = sql(home, "FROM deal_sheet").set_index("deal_id")
     assert sheet.change.dropna().to_dict() == pytest.approx((sheet.failure_probability - first).dropna().to_dict())
     ended = len(set(first.index) - set(sheet.index))

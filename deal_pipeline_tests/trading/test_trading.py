@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deal_pipeline.trading.arbitrage import quotes, spreads
-from deal_pipeline.trading.backtest import backtest, daily_returns, performance
 from deal_pipeline.evaluation.screens import endings, ranked
 from deal_pipeline.settings import Arbitrage
+from deal_pipeline.trading.arbitrage import quotes, spreads
+from deal_pipeline.trading.backtest import backtest, daily_returns, performance
 from deal_pipeline_tests.features.markets import closes, deal, market_of
 
 BEFORE = {"2020-01-31": 35, "2020-02-28": 40}
