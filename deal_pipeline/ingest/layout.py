@@ -41,7 +41,11 @@ class Layout(Section):
     currency: str | None = None
     # The vendor's amounts are always in that currency. Otherwise it is only a default.
     states_currency: bool = False
+    # The currency is only a guess, which is not trusted beside a sign of another.
+    assumes_currency: bool = False
     converted_on_end_date: bool = False
+    # The vendor overwrites an offer when it is raised or cut.
+    has_final_terms: bool = False
     date_order: str | None = None
     missing: list[str] = []
     has_continuation_rows: bool = False
@@ -98,7 +102,7 @@ def layouts_of(table: Table) -> dict[str, Layout]:
     named = {
         name: Source(headers=[name, *(own.columns[name].headers if name in own.columns else [])])
         for name in table.names
-        if not table[name].is_users
+        if not (table[name].is_users or table[name].is_derived)
     }
     vendors = {name: each for name, each in _shipped().items() if each.table == table.name and each is not own}
     return {OWN_LAYOUT: own.model_copy(update={"name": OWN_LAYOUT, "columns": named}), **vendors}

@@ -9,6 +9,9 @@ from deal_pipeline.ingest.sheets import Sheet
 from deal_pipeline.schema import Table
 from deal_pipeline.settings.tables import FileSettings
 
+CURRENCY_HEADERS = ["currency", "currency code", "price currency", "ccy", "crncy", "curr", "cur", "curcd", "curcdd"]
+DOLLAR_CLOSES = {fold("close_usd"), fold("close ($)")}
+
 
 @dataclass(frozen=True)
 class Located:
@@ -72,7 +75,7 @@ def _mapped(layout: Layout, table: Table, mapping: FileSettings, present: set[st
         each.name: Source(headers=[each.description]) for each in table.columns if each.is_users
     }
     if "currency" in table.names and not layout.states_currency:
-        columns.setdefault("currency", Source(headers=["currency"]))
+        columns["currency"] = Source(headers=CURRENCY_HEADERS)
     for name, header in mapping.columns.items():
         if not header:
             columns.pop(name, None)
@@ -87,6 +90,8 @@ def _mapped(layout: Layout, table: Table, mapping: FileSettings, present: set[st
             "columns": columns,
             "statuses": statuses | layout.statuses | mapping.statuses,
             "currency": (mapping.own if layout.states_currency else mapping).currency or layout.currency,
+            "assumes_currency": layout.assumes_currency and not mapping.currency and not present & DOLLAR_CLOSES,
+            "has_final_terms": mapping.terms == "final" if mapping.terms else layout.has_final_terms,
         }
     )
 

@@ -1,13 +1,9 @@
-"""Amounts in dollars, at the European Central Bank's daily rates."""
+"""Currencies, as files write them."""
 
 import re
-from functools import cache
 
-import numpy as np
 import pandas as pd
 
-# The rates end when their package was built. A later amount takes the last rate for this long.
-RATE_HOLDS_DAYS = 366
 # A hundredth of the currency.
 MINOR_UNITS = {"GBX": "GBP", "ZAC": "ZAR", "ILA": "ILS"}
 SPELLINGS = {
@@ -33,15 +29,6 @@ _CODES = "USD|EUR|GBP|GBp|GBX|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|KRW|SEK|NO
 CURRENCY_MARK = rf"[A-Z]{{0,2}}\$|[€£¥]|{_CODES}"
 
 
-@cache
-def _units_per_euro() -> pd.DataFrame:
-    from currency_converter import CURRENCY_FILE
-
-    rates = pd.read_csv(CURRENCY_FILE, index_col="Date", parse_dates=True).sort_index().assign(EUR=1.0)
-    days = pd.date_range(rates.index[0], rates.index[-1] + pd.Timedelta(days=RATE_HOLDS_DAYS))
-    return rates.reindex(days).ffill(limit=RATE_HOLDS_DAYS)
-
-
 def currency_in(header: str) -> str | None:
     found = re.search(rf"(?<![A-Z])M?({CURRENCY_MARK})(?![A-LN-Z])", header)
     return found[1] if found else None
@@ -58,13 +45,3 @@ def marked_currency(marks: pd.Series, stated: pd.Series) -> pd.Series:
     for sign, codes in SHARED_SIGNS.items():
         marks = marks.mask((marks == sign) & stated.isin(codes))
     return currency_codes(marks).fillna(stated)
-
-
-def dollars_per_unit(currency: pd.Series, on: pd.Series) -> pd.Series:
-    """Missing where the currency is unknown, or has no rate on or shortly before the day."""
-    factor = pd.Series(np.where(currency == "USD", 1.0, np.nan), currency.index)
-    for code in set(currency.dropna().unique()) - {"USD"}:
-        if (major := MINOR_UNITS.get(code, code)) in _units_per_euro():
-            rows, rates = currency == code, _units_per_euro().USD / _units_per_euro()[major]
-            factor[rows] = rates.reindex(on[rows]).to_numpy() / (1 if major == code else 100)
-    return factor

@@ -3,7 +3,22 @@
 from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
 
 STATUSES = ("completed", "failed", "pending", "rumoured", "unknown")
-FORMS = ("acquisition", "merger", "buyout", "management buyout", "stake", "assets", "buyback", "other")
+ENDINGS = ("completed", "outbid", "broke")
+# The target's holders are offered something for their shares. Only a takeover is a bid for control.
+OFFER_KINDS = ("takeover", "remaining stake", "blank-cheque merger", "fund merger")
+OTHER_KINDS = (
+    "stake",
+    "assets",
+    "buyback",
+    "joint venture",
+    "spin-off",
+    "recapitalisation",
+    "reorganisation",
+    "sale process",
+    "other",
+)
+KINDS = OFFER_KINDS + OTHER_KINDS
+FORMS = ("acquisition", "merger", "buyout", "management buyout", *KINDS)
 
 
 def _identity(name: str, description: str, required: bool = False) -> Column:
@@ -12,6 +27,10 @@ def _identity(name: str, description: str, required: bool = False) -> Column:
 
 def _term(name: str, kind: Kind, description: str, low: float | None = None, high: float | None = None) -> Column:
     return Column(name, kind, Known.ANNOUNCEMENT, description, low=low, high=high)
+
+
+def _derived(name: str, kind: Kind, known: Known, description: str, choices: tuple[str, ...] = ()) -> Column:
+    return Column(name, kind, known, f"Derived: {description}", choices=choices, is_derived=True)
 
 
 DEALS = Table(
@@ -37,6 +56,14 @@ DEALS = Table(
             Known.RESOLUTION,
             "Derived: the end date, or a fixed time after announcement where the file lacks end dates",
         ),
+        _derived(
+            "ending",
+            Kind.CATEGORY,
+            Known.RESOLUTION,
+            "a failed deal was `outbid` if a higher or rival bid replaced it, and otherwise `broke`",
+            ENDINGS,
+        ),
+        _derived("ending_known_on", Kind.DATE, Known.RESOLUTION, "when the ending could first be told"),
         Column("presumed_on", Kind.DATE, Known.RESOLUTION, "When a deal with no end date is taken to be over"),
         Column("rumour_source", Kind.CATEGORY, Known.RUMOUR, "Where the rumour came from"),
         Column("target_sic", Kind.TEXT, Known.RUMOUR, "Target's primary four-digit SIC code"),
@@ -45,9 +72,14 @@ DEALS = Table(
         _term("bidder_industry", Kind.CATEGORY, "Bidder's industry"),
         _term("bidder_country", Kind.CATEGORY, "Bidder's country"),
         Column("form", Kind.CATEGORY, Known.ANNOUNCEMENT, "Form of the deal", choices=FORMS),
+        _derived("kind", Kind.CATEGORY, Known.ANNOUNCEMENT, "from the form, the stakes and the names", KINDS),
+        _derived("same_deal_as", Kind.TEXT, Known.ANNOUNCEMENT, "the deal that this row lists again"),
         CURRENCY,
+        _derived("offer_currency", Kind.TEXT, Known.ANNOUNCEMENT, "the offer's own currency, where the file shows it"),
         _term("value_musd", Kind.NUMBER, "Deal value", 0),
         _term("offer_price_usd", Kind.NUMBER, "Value offered per share, cash and stock together", 0),
+        _term("first_offer_price_usd", Kind.NUMBER, "The first offer per share, where it was changed later", 0),
+        Column("has_final_terms", Kind.FLAG, Known.EXPORT, "The offer is the last one made, and the first is unknown"),
         _term("cash_per_share_usd", Kind.NUMBER, "Cash part of an offer that has an exchange ratio", 0),
         _term("exchange_ratio", Kind.NUMBER, "Bidder's shares offered per target share", 0),
         _term("premium_pct", Kind.NUMBER, "Offer over the price before the announcement", -100),

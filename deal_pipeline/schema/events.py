@@ -1,6 +1,6 @@
 """Dated facts about a company: campaigns, sentiment and prices."""
 
-from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
+from deal_pipeline.schema.model import Column, Kind, Known, Table
 
 _COMPANY = (
     Column("ticker", Kind.TEXT, Known.EXPORT, "Company's ticker; a row needs a ticker, name or identifier"),
@@ -45,6 +45,10 @@ PRICES = Table(
         *_COMPANY,
         Column("traded_on", Kind.DATE, Known.DAY_END, "Trading day", required=True),
         Column("close_usd", Kind.NUMBER, Known.DAY_END, "Closing price, as traded", required=True, low=0),
-        CURRENCY,
+        Column(
+            "split_factor", Kind.NUMBER, Known.DAY_END, "New shares for each old one, on a split's first day", low=0
+        ),
+        Column("adjusted_close", Kind.NUMBER, Known.EXPORT, "Close adjusted for later splits; it serves to find them"),
+        Column("currency", Kind.TEXT, Known.EXPORT, "The close's currency; empty where the file does not say"),
     ),
 )

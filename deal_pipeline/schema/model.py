@@ -43,6 +43,8 @@ class Column:
     choices: tuple[str, ...] = ()
     known_after_days: int = 0
     is_users: bool = False
+    # The pipeline works it out, so no file's column is read as it.
+    is_derived: bool = False
 
     @property
     def is_money(self) -> bool:

@@ -13,6 +13,7 @@ from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
 from deal_pipeline.settings.tables import TableSettings
 
+RATES_FILE = "rates.csv"
 FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
 RESERVED_NAMES = (
     *("file", "row_number", "reason", "study", "year", "id", "name", "as_of", "outcome", "known_on", "rival_on"),
@@ -44,6 +45,12 @@ class Settings(Section):
     experiments: ExperimentSettings = ExperimentSettings()
     arbitrage: Arbitrage = Arbitrage()
     operations: Operations = Operations()
+    _rates_file: Path | None = None
+
+    @property
+    def rates_file(self) -> Path | None:
+        """The home's own exchange rates, if it has any."""
+        return self._rates_file
 
     @model_validator(mode="after")
     def _columns_exist(self) -> Self:
@@ -85,7 +92,13 @@ def parse_settings(values: dict[str, Any], source: str) -> Settings:
 
 
 def load_settings(home: Path) -> Settings:
-    path = home / "pipeline.toml"
+    settings = _read_settings(home / "pipeline.toml")
+    if (home / RATES_FILE).is_file():
+        settings._rates_file = home / RATES_FILE
+    return settings
+
+
+def _read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:

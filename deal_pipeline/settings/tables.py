@@ -19,6 +19,7 @@ class FileMapping(Section):
     statuses: dict[str, Literal["completed", "failed", "pending", "rumoured", "unknown"]] = {}
     units: dict[str, float] = {}
     currency: str | None = None
+    terms: Literal["first", "final"] | None = None
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
