@@ -3,12 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.entities import link, parties
-from deal_pipeline.features.history import bids
-
 BANDS = ("low", "moderate", "high")
-# A loser often withdraws a few days before the winner is announced.
-RIVAL_GRACE = pd.Timedelta(days=7)
 
 
 def bands(forecasts: pd.DataFrame) -> pd.Series:
@@ -31,22 +26,5 @@ def ranked(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def endings(deals: pd.DataFrame) -> pd.Series:
-    """Each deal's status, with a failure told apart by whether another bid took the target."""
-    failed, others = deals[deals.status == "failed"], bids(deals[deals.status != "failed"])
-    links = link(parties(failed, "target", failed.announced_on), parties(others, "target", others.announced_on))
-    own, rival = (deals.loc[links[side]].set_axis(links.index) for side in ("left", "right"))
-    ended = own.resolved_on.fillna(own.outcome_known_on)
-    overlaps = (rival.announced_on <= ended + RIVAL_GRACE) & ~(
-        rival.resolved_on.fillna(rival.presumed_on) < own.announced_on
-    )
-    overlaps &= (own.announced_on - rival.announced_on).dt.days < 365
-    is_higher = (rival.offer_price_usd / own.offer_price_usd).fillna(rival.value_musd / own.value_musd) > 1
-    is_same = parties(own, "bidder").name == parties(rival, "bidder").name
-    ending = deals.status.mask(deals.status == "failed", "broke")
-    for words, applies in (
-        ("lost to a rival bid", True),
-        ("lost to a higher bid", is_higher),
-        ("replaced by a new bid", is_same),
-    ):
-        ending[links.left[overlaps & applies]] = words
-    return ending
+    """Each deal's ending, or its status until that is known."""
+    return deals.ending.fillna(deals.status)

@@ -1,6 +1,5 @@
 """Features of a deal's target, which a rumour has too, and of an announced deal."""
 
-import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import ERA, Catalogue, Feature, themed
@@ -13,13 +12,14 @@ from deal_pipeline.features.history import (
     LOOK_BACK_YEARS,
     bid_history,
     bidder_record,
-    bids,
     campaign_history,
     largest_completed,
+    offers,
     other_deals,
+    rival_bids,
 )
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP, Closes, listed_targets, per_cent_over
+from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP, Closes, listed_targets, offer_pricing
 from deal_pipeline.features.ratios import over
 from deal_pipeline.features.sentiment import SENTIMENT, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
@@ -77,7 +77,11 @@ DEAL_FEATURES: Catalogue = {
     **BIDDER_ACCOUNTS,
     **OFFER_PRICING,
     **themed(ERA, deal_year="Year of the deal"),
-    **themed("Earlier bids", is_repeat_bid="This bidder has bid for this target before"),
+    **themed(
+        "Earlier bids",
+        is_repeat_bid="This bidder has bid for this target before",
+        rival_bids="Other bidders' bids in the last 120 days",
+    ),
     **themed(
         "Bidder",
         bidder_is_activist="Bidder has run activist campaigns",
@@ -118,7 +122,7 @@ def target_features(
     parts = [
         pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
         _industry_activity(industry, as_of, market.deals),
-        bid_history(other_deals(deals, "target", as_of, bids(market.deals)), as_of, market),
+        bid_history(other_deals(deals, "target", as_of, offers(market.deals)), as_of, market),
         # Gaps before the campaigns begin would stand in for the era, and be shown as a reason about activists.
         campaign_history(campaigns, as_of, market).fillna({"years_since_campaign": LOOK_BACK_YEARS}).fillna(0),
         latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
@@ -132,8 +136,9 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     announced = deals.announced_on
     as_of = announced + pd.Timedelta(days=lag_days)
     by_bidder = other_deals(deals, "bidder", as_of, market.deals)
-    its_deals = market.deals.loc[by_bidder.right.unique()]
-    repeats = by_bidder.merge(other_deals(deals, "target", as_of, its_deals), on=["left", "right"])
+    for_target = other_deals(deals, "target", as_of, market.deals)
+    repeats = by_bidder.merge(for_target, on=["left", "right"])
+    other_offers = for_target[for_target.right.isin(offers(market.deals).index)]
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
     closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
     terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
@@ -142,11 +147,9 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         "log_largest_deal": largest.fillna(0),
         "log_value_to_largest": terms.log_value - largest,
         "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
+        "rival_bids": rival_bids(deals, other_offers, as_of, market),
         "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
         "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
-        "premium_pct": deals.premium_pct.fillna(per_cent_over(deals.offer_price_usd, closes.before(announced))),
-        # With no lag, the latest close came before the announcement, and there is no spread yet.
-        "spread_pct": per_cent_over(deals.offer_price_usd, closes.before(as_of)) if lag_days > 1 else np.nan,
     }
     parts = [
         terms,
@@ -154,6 +157,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         bidder_record(by_bidder, as_of, market),
         accounts.add_prefix("bidder_"),
         pd.DataFrame(extras),
+        offer_pricing(deals, lag_days, closes, market),
     ]
     return pd.concat(parts, axis=1)
 

@@ -7,6 +7,8 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
+from deal_pipeline.ingest.money import MINOR_UNITS
+from deal_pipeline.schema.markets import CURRENCIES, HOME_MARKET, listing
 from deal_pipeline.schema.names import name_key
 
 METHODS = ("identifier", "ticker", "name")
@@ -18,10 +20,14 @@ def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> 
     """How each row names a company: its own, or a deal's `target` or `bidder`."""
     columns = [f"{role}_id", f"{role}_ticker", f"{role}_name"] if role else ["company_id", "ticker", "name"]
     identifier, ticker, name = (rows[column].astype("str") for column in columns)
+    # Only an offer's currency and a close's say where the shares trade.
+    currency = rows.get("offer_currency") if role == "target" else rows.currency if "close_usd" in rows else None
     return pd.DataFrame(
         {
             "identifier": identifier.str.upper(),
-            "ticker": ticker.str.upper().str.replace(r" \w\w( EQUITY)?$|[./-]", "", regex=True),
+            "ticker": ticker.map(lambda each: listing(each).symbol, na_action="ignore").astype("str"),
+            "exchange": ticker.map(lambda each: listing(each).exchange, na_action="ignore").astype("str"),
+            "currency": pd.Series(currency, rows.index, dtype="str").replace(MINOR_UNITS),
             "name": name.map(name_key, na_action="ignore").astype("str"),
             "on": pd.Series(pd.NaT, rows.index, dtype="datetime64[us]") if on is None else on,
         }
@@ -33,6 +39,16 @@ def _names_agree(left: str, right: str) -> bool:
     return left.startswith(right) or right.startswith(left) or SequenceMatcher(None, left, right).ratio() >= 0.75
 
 
+def _may_be_one_listing(pairs: pd.DataFrame) -> pd.Series:
+    """One symbol on two exchanges is two securities. A bare symbol is a foreign one only if not in another currency."""
+    exchange = pairs.exchange.fillna(pairs.exchange_right)
+    bare_currency = pairs.currency.where(pairs.exchange.isna(), pairs.currency_right)
+    fits = bare_currency.isna() | (exchange.fillna(HOME_MARKET) == HOME_MARKET)
+    fits |= bare_currency == exchange.map(CURRENCIES)
+    are_stated = pairs.exchange.notna() & pairs.exchange_right.notna()
+    return (pairs.exchange == pairs.exchange_right) | (~are_stated & fits)
+
+
 def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     """Every pair of `parties` rows that are one company: `left` and `right` labels, and the best `method`."""
     left, right = left.reset_index(names="left"), right.reset_index(names="right")
@@ -42,6 +58,7 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
         if pairs.empty and found:
             continue
         if column == "ticker":
+            pairs = pairs[_may_be_one_listing(pairs)]
             named = pairs.name.notna() & pairs.name_right.notna()
             agrees = (pairs.name == pairs.name_right) | (~named & ~((pairs.on - pairs.on_right).abs() > TICKER_HOLDS))
             unsure = pairs[named & ~agrees]

@@ -5,11 +5,12 @@ import pandas as pd
 from deal_pipeline.features.catalogue import themed
 from deal_pipeline.features.entities import link, parties
 from deal_pipeline.features.market import Market
+from deal_pipeline.schema.deals import OFFER_KINDS
 
 # A bid with no recorded end stops counting as open after this long.
 OPEN_BID_DAYS = 730
 LOOK_BACK_YEARS = 6
-NOT_FOR_CONTROL = ("stake", "assets", "buyback")
+CONTEST_DAYS = 120
 
 CAMPAIGN_HISTORY = themed(
     "Activists",
@@ -38,7 +39,13 @@ BIDDER_RECORD = themed(
 
 
 def bids(deals: pd.DataFrame) -> pd.DataFrame:
-    return deals[deals.announced_on.notna() & ~deals.form.isin(NOT_FOR_CONTROL)]
+    """The announced bids for control, each once."""
+    return deals[(deals.kind == "takeover") & deals.same_deal_as.isna()]
+
+
+def offers(deals: pd.DataFrame) -> pd.DataFrame:
+    """The announced offers for a company's shares, each once, whether or not control would pass."""
+    return deals[deals.kind.isin(OFFER_KINDS) & deals.same_deal_as.isna()]
 
 
 def dated_pairs(links: pd.DataFrame, events: pd.DataFrame, as_of: pd.Series, date: str, *columns: str) -> pd.DataFrame:
@@ -114,19 +121,29 @@ def largest_completed(links: pd.DataFrame, as_of: pd.Series, market: Market) -> 
     return pairs.value_musd.where(pairs.status == "completed").groupby(pairs.left).max().reindex(as_of.index)
 
 
+def rival_bids(deals: pd.DataFrame, for_target: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.Series:
+    """How many of the linked bids for each deal's target are recent, and came from another bidder."""
+    pairs = _earlier_deals(for_target, as_of, market)
+    own = parties(deals.loc[for_target.left], "bidder").name.set_axis(pairs.index)
+    other = parties(market.deals.loc[for_target.right], "bidder").name.set_axis(pairs.index)
+    is_rival = (own != other) & (pairs.age <= CONTEST_DAYS)
+    return _totals(pairs, market.has_begun("deals", as_of), rival_bids=is_rival).rival_bids
+
+
 def other_deals(subjects: pd.DataFrame, role: str, as_of: pd.Series, others: pd.DataFrame) -> pd.DataFrame:
     """Links to the other deals of each deal's target or bidder that were announced before its as-of date.
 
     One of the same day is left out, as the files do not say which came first.
     """
     links = link(parties(subjects, role, as_of), parties(others, role, others.announced_on))
-    pairs = dated_pairs(links, others, as_of, "announced_on", "deal_id")
-    return links[(pairs.age > 0) & (pairs.deal_id != subjects.deal_id[links.left].to_numpy())]
+    pairs = dated_pairs(links, others, as_of, "announced_on", "deal_id", "same_deal_as")
+    own_id = subjects.deal_id[links.left].to_numpy()
+    return links[(pairs.age > 0) & (pairs.deal_id != own_id) & (pairs.same_deal_as != own_id)]
 
 
 def next_bid_on(deals: pd.DataFrame, market: Market) -> pd.Series:
     """When the next bid for each deal's target came. A later fact: never a feature of the deal itself."""
-    others = bids(market.deals)
+    others = offers(market.deals)
     links = link(parties(deals, "target", deals.announced_on), parties(others, "target", others.announced_on))
     pairs = dated_pairs(links, others, deals.announced_on, "announced_on")
     later = pairs[pairs.age.between(-OPEN_BID_DAYS, -1)]

@@ -1,11 +1,13 @@
 """All that a study may draw on, as it stood on the run's as-of date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
+from deal_pipeline.features.closes import PriceHistory
 from deal_pipeline.features.timelines import DailySeries
+from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.schema import Table
 
 YEAR = pd.DateOffset(years=1)
@@ -28,10 +30,11 @@ class Market:
     missing_years: dict[str, list[int]]
     schemas: dict[str, Table]
     as_of: pd.Timestamp
+    rates: ExchangeRates = field(default_factory=ExchangeRates)
 
     @cached_property
-    def closes(self) -> DailySeries:
-        return DailySeries(self.prices, "traded_on", "close_usd")
+    def closes(self) -> PriceHistory:
+        return PriceHistory(self.prices)
 
     @cached_property
     def moods(self) -> DailySeries:

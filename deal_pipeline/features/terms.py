@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
+from deal_pipeline.features.kinds import BLANK_CHEQUE_NAME, deal_kinds
 
 TERMS = {
     **themed(
         "Terms",
         form="Form of the deal",
+        kind="Kind of deal",
         payment="Payment",
         payment_and_bidder="Payment and kind of bidder",
         payment_and_size="Payment and size",
@@ -29,6 +31,8 @@ TERMS = {
     **themed(
         "Bidder",
         bidder_kind="Kind of bidder",
+        bidder_legal_form="Bidder's legal form",
+        bidder_is_holding="Bidder is a holding company or group",
         bidder_country="Bidder's country",
         is_cross_border="Cross-border",
         is_same_industry="Bidder is in the target's industry",
@@ -66,10 +70,11 @@ SIZES = {"under $10m": 0, "$10m to $100m": 10, "$100m to $1bn": 100, "$1bn to $1
 BIDDER_KINDS = {
     "individual": r"^(?:mr|mrs|ms|dr)\b|^mb[oi] team|^management$|\bfamily\b",
     "unnamed": r"^(?:(?:private )?investors?|investor group|shareholders|creditors|consortium)$|^un(?:disclosed|named)",
-    "vehicle": r"\b(?:merger|bidco|parent|midco|topco|holdco|buyer|purchaser|sub|intermediate)\b",
-    "blank-cheque or shell": r"\bacquisitions? (?:corp|co\b|company|inc|ltd|limited|[ivx]+\b)|\bspac\b",
+    "vehicle": r"\b(?:merger|newco|bidco|parent|midco|topco|holdco|buyer|purchaser|sub|intermediate)\b",
+    "blank-cheque or shell": BLANK_CHEQUE_NAME,
     "sponsor": r"\b(?:capital|partners|equity|investments?|fund|advis[eo]rs|management|ventures|l\.?p)\b",
 }
+LEGAL_FORM = r"\b(inc|corporation|llc|lp|ltd|plc|company|sa|ag|nv|bancorp)$"
 
 
 def line_of_business(deals: pd.DataFrame) -> pd.Series:
@@ -95,22 +100,41 @@ def _same(left: pd.Series, right: pd.Series) -> pd.Series:
     return (left == right).astype(float).where(left.notna() & right.notna())
 
 
+def first_terms(deals: pd.DataFrame) -> pd.DataFrame:
+    """The deals with the terms that they were announced on, and with gaps where only later terms are known."""
+    is_final = deals.has_final_terms == 1
+    offer = deals.first_offer_price_usd.fillna(deals.offer_price_usd.mask(is_final))
+    share_of_last = (deals.first_offer_price_usd / deals.offer_price_usd).fillna(1)
+    is_rewritten = is_final | (share_of_last != 1)
+    premium = deals.premium_pct.where(share_of_last == 1, (100 + deals.premium_pct) * share_of_last - 100)
+    return deals.assign(
+        offer_price_usd=offer,
+        premium_pct=premium.mask(is_final),
+        exchange_ratio=deals.exchange_ratio.mask(is_rewritten),
+        cash_per_share_usd=deals.cash_per_share_usd.mask(is_rewritten),
+    )
+
+
 def deal_terms(deals: pd.DataFrame) -> pd.DataFrame:
     cash, stock = deals.has_cash == 1, (deals.has_stock == 1) | deals.exchange_ratio.notna()
     payments = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
     payment, kind = pd.Series(payments, deals.index, dtype="str"), bidder_kind(deals)
     size = pd.cut(deals.value_musd, [*SIZES.values(), np.inf], right=False, labels=list(SIZES)).astype("str")
     pricing = deals.offer_price_usd.isna().map({True: ", no price per share", False: ""}).astype("str")
+    bidder_name = deals.bidder_name.str.lower().str.replace(r"\s*\(.*?\)|, the$|\.", "", regex=True)
     terms = deals.assign(
+        kind=deal_kinds(deals),
         payment=payment,
         payment_and_bidder=payment + ", " + kind,
         payment_and_size=payment + ", " + size.fillna("no value") + pricing,
         log_value=log_value(deals.value_musd),
-        log_offer_price=log_value(deals.offer_price_usd),
+        log_offer_price=log_value(deals.first_offer_price_usd.fillna(deals.offer_price_usd)),
         has_toehold=(deals.stake_before_pct > 0).astype(float),
         has_majority=(deals.stake_before_pct > 50).astype(float),
         has_offer_price=deals.offer_price_usd.notna().astype(float),
         bidder_kind=kind,
+        bidder_legal_form=bidder_name.str.extract(LEGAL_FORM)[0].fillna("other"),
+        bidder_is_holding=bidder_name.str.contains("holding|group").astype(float),
         is_cross_border=1 - _same(deals.bidder_country, deals.target_country),
         is_same_industry=_same(deals.bidder_industry, deals.target_industry),
     )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from deal_pipeline.features.entities import link, parties, surest
 from deal_pipeline.schema.events import COMPANY_KEY
+from deal_pipeline.schema.markets import HOME_MARKET
 
 Array = NDArray[Any]
 _DAYS_PER_GROUP = 1_000_000
@@ -41,9 +42,13 @@ def _series_of(spellings: pd.DataFrame) -> pd.DataFrame:
     One file may give a ticker's name or identifier and another not. A spelling joins its ticker's series unless it
     disagrees with an earlier one, and names it only from its own first day, so later rows change no earlier match.
     """
-    rows, naming = spellings.sort_values("since", kind="stable"), ["identifier", "name"]
-    agrees = (rows[naming].isna() | (rows[naming] == rows.groupby("ticker")[naming].transform("first"))).all(axis=1)
-    series = pd.factorize(rows.ticker.where(agrees).fillna("#" + rows.index.to_series().astype("str")))[0]
+    rows = spellings.sort_values("since", kind="stable")
+    naming = ["identifier", "name"]
+    # A bare symbol is the US listing, unless it is quoted in another currency.
+    market = rows.exchange.fillna(rows.currency.mask(rows.currency == "USD")).fillna(HOME_MARKET)
+    security = rows.ticker + " " + market
+    agrees = (rows[naming].isna() | (rows[naming] == rows.groupby(security)[naming].transform("first"))).all(axis=1)
+    series = pd.factorize(security.where(agrees).fillna("#" + rows.index.to_series().astype("str")))[0]
     so_far = rows.groupby(series)
     return rows.assign(series=series, until=so_far.since.shift(-1), **so_far[naming].ffill()).sort_index()
 
@@ -52,8 +57,10 @@ class DailySeries:
     """A daily value for each company: closes, or sentiment."""
 
     def __init__(self, rows: pd.DataFrame, date: str, value: str) -> None:
-        rows = rows[rows[value].notna()] if rows[value].hasnans else rows
-        spellings = rows.groupby(list(COMPANY_KEY), dropna=False).ngroup().to_numpy()
+        has_value = rows[value].notna().to_numpy()
+        rows = rows if has_value.all() else rows[has_value]
+        naming = [name for name in (*COMPANY_KEY, "currency") if name in rows]
+        spellings = rows.groupby(naming, dropna=False).ngroup().to_numpy()
         named = parties(rows.iloc[np.unique(spellings, return_index=True)[1]].reset_index(drop=True))
         days = day_numbers(rows[date])
         self._names = _series_of(named.assign(since=pd.Series(days).groupby(spellings).min()))
@@ -63,6 +70,13 @@ class DailySeries:
         # A key before every group spares each look-up a bounds check.
         self._keys = np.concatenate([[-(2**60)], keys[order]])
         self._values = np.concatenate([[np.nan], rows[value].to_numpy(float)[order]])
+        # Where each value stood in the table that was given.
+        self._rows = np.concatenate([[0], np.flatnonzero(has_value)[order]]).astype(np.int32)
+
+    def _drop(self, is_dropped: Array) -> None:
+        self._keys = self._keys[~is_dropped]
+        self._values = self._values[~is_dropped]
+        self._rows = self._rows[~is_dropped]
 
     def find(self, companies: pd.DataFrame, on: pd.Series, within_days: int) -> Array:
         """For each `parties` row, the series that had a value in the days before its date, or -1."""
@@ -82,14 +96,23 @@ class DailySeries:
         fresh = (age <= within_days) & (series >= 0)
         return np.where(fresh, self._values[places], np.nan), np.where(fresh, age, np.nan)
 
-    def between(self, series: Array, after: Array, through: Array, one_more: Array) -> pd.DataFrame:
-        """Each asked `row`'s values after one day and through another; with `one_more`, the next value too."""
-        start, stop, end = (
-            np.searchsorted(self._keys, _keys(series, days), side="right")
-            for days in (after, through, np.full(len(series), _DAYS_PER_GROUP // 4))
-        )
-        lengths = (np.minimum(stop + one_more, end) - start).clip(0) * (series >= 0)
-        rows = np.repeat(np.arange(len(series)), lengths)
-        places = start[rows] + np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
-        days = self._keys[places] - _keys(series[rows], np.zeros(len(rows), int))
-        return pd.DataFrame({"row": rows, "day": days, "value": self._values[places]})
+    def places(self, series: Array, on: pd.Series, within_days: int) -> Array:
+        """Where the last value on or before each date is kept; 0 if there is none so recent."""
+        keys = _keys(series, day_numbers(on))
+        places = np.searchsorted(self._keys, keys, side="right") - 1
+        return np.where((keys - self._keys[places] <= within_days) & (series >= 0) & on.notna(), places, 0)
+
+    def between(self, series: Array, after: pd.Series, through: pd.Series) -> tuple[Array, Array]:
+        """For each value after one date and through another: which row asked for it, and where it is kept."""
+        start = np.searchsorted(self._keys, _keys(series, day_numbers(after)), side="right")
+        stop = np.searchsorted(self._keys, _keys(series, day_numbers(through)), side="right")
+        lengths = (stop - start).clip(0) * (series >= 0)
+        asked = np.repeat(np.arange(len(series)), lengths)
+        return asked, start[asked] + np.arange(len(asked)) - (lengths.cumsum() - lengths)[asked]
+
+    def series_at(self, places: Array) -> Array:
+        return np.asarray(self._keys[places] // _DAYS_PER_GROUP)
+
+    def dates_at(self, places: Array) -> Array:
+        days = (self._keys[places] % _DAYS_PER_GROUP - _DAYS_PER_GROUP // 2).astype("datetime64[D]")
+        return np.where(places > 0, days, np.datetime64("NaT", "D")).astype("datetime64[us]")

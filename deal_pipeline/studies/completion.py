@@ -3,7 +3,8 @@
 import pandas as pd
 
 from deal_pipeline.features.deals import BIDDER_ACCOUNTS, DEAL_FEATURES, deal_features
-from deal_pipeline.features.history import NOT_FOR_CONTROL, next_bid_on
+from deal_pipeline.features.history import next_bid_on
+from deal_pipeline.features.kinds import deal_kinds
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
@@ -18,14 +19,13 @@ FOREST = {"name": "random-forest", "trees": 150, "depth": 7, "feature_share": 0.
 def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings) -> Candidates:
     deals = deals[deals.announced_on.notna()]
     as_of = deals.announced_on + pd.Timedelta(days=settings.decision_lag_days)
-    stake_after = deals.stake_after_pct.fillna(deals.stake_before_pct.fillna(0) + deals.stake_sought_pct)
-    keeps_control = (deals.stake_before_pct > 50) | (stake_after <= 50) | deals.form.isin(NOT_FOR_CONTROL)
     outcome = deals.status.map({"failed": 1.0, "completed": 0.0}).astype(float)
     left_out = {
+        "the same deal is listed under another bidder or number": deals.same_deal_as.notna(),
         "ended on the day of announcement": deals.resolved_on <= deals.announced_on,
         "ended within the decision lag": deals.outcome_known_on <= as_of,
         "the decision day has not come": as_of > market.as_of,
-        "control does not pass": keeps_control & settings.control_only,
+        "control does not pass": (deal_kinds(deals) != "takeover") & settings.control_only,
         "not an equity deal": (deals.form == "assets") & settings.equity_only,
         "not resolved": outcome.isna() & settings.resolved_only,
     }

@@ -1,5 +1,6 @@
 import pandas as pd
 
+from deal_pipeline.features.endings import with_derived_columns
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
@@ -11,6 +12,7 @@ from deal_pipeline_tests.homes import typed
 def market_of(through="2022-12-31", **rows):
     tables = {name: typed(name, rows.get(name, [])) for name in TABLES}
     tables["deals"]["outcome_known_on"] = tables["deals"].resolved_on
+    tables["deals"] = with_derived_columns(tables["deals"], pd.Timestamp(through))
     ratios, end = company_ratios(tables["companies"], tables["companies"], []), pd.Timestamp(through)
     coverage = dict.fromkeys(rows, (pd.Timestamp("2010-01-01"), end))
     return Market(
@@ -38,7 +40,8 @@ def company(ticker, year, **figures):
     return {"ticker": ticker, "name": f"{ticker} Inc", "year": year, "market_cap_musd": 100, **figures}
 
 
-def closes(ticker, by_day):
+def closes(ticker, by_day, **columns):
     return [
-        {"ticker": ticker, "traded_on": day, "close_usd": close, "currency": "USD"} for day, close in by_day.items()
+        {"ticker": ticker, "traded_on": day, "close_usd": close, "currency": "USD"} | columns
+        for day, close in by_day.items()
     ]
