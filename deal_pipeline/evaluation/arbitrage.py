@@ -3,79 +3,171 @@
 import numpy as np
 import pandas as pd
 
+from deal_pipeline.features.closes import PriceHistory, possible_splits
 from deal_pipeline.features.entities import parties
+from deal_pipeline.features.kinds import deal_kinds
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, Closes, listed_targets
-from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
-from deal_pipeline.ingest.money import dollars_per_unit
+from deal_pipeline.features.prices import (
+    PRICE_HOLDS_DAYS,
+    lacks_currency,
+    listed_targets,
+    needs_newer_rate,
+    offer_rate_growth,
+)
+from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.rates import FRESH_DAYS, HOW_TO_UPDATE
+from deal_pipeline.schema.deals import OFFER_KINDS
 from deal_pipeline.settings import Arbitrage
 
 LOOKS_BACK_DAYS = 3_650
+DAY = pd.Timedelta(days=1)
+# Shares that rise by less than the first under a cash premium of more than the second are not the target's.
+SMALLEST_REACTION = 1.03
+LARGE_PREMIUM = 1.3
+NO_REACTION = "the price never reacted to the bid, so it may be another company's"
 
 
-def _series(named: pd.DataFrame, on: pd.Series, prices: DailySeries) -> Array:
+def is_for_cash(deals: pd.DataFrame) -> pd.Series:
+    return (deals.has_cash == 1) & (deals.has_stock != 1) & deals.exchange_ratio.isna()
+
+
+def _series(named: pd.DataFrame, on: pd.Series, prices: PriceHistory) -> Array:
     """The party's prices: those that were live at the announcement, or else any up to the day."""
     at_start = prices.find(named, named.on, PRICE_HOLDS_DAYS)
-    return np.where(at_start >= 0, at_start, prices.find(named, on + pd.Timedelta(days=1), LOOKS_BACK_DAYS))
+    return np.where(at_start >= 0, at_start, prices.find(named, on + DAY, LOOKS_BACK_DAYS))
 
 
-def _rate_moves(series: Array, on: pd.Series, since: list[pd.Series], market: Market) -> list[Array]:
-    """How the dollar value of the target's currency has moved, as an offer is fixed in that currency."""
-    prices = (
-        market.prices[market.prices.close_usd.notna()] if (market.prices.currency != "USD").any() else market.prices[:0]
-    )
-    rates = DailySeries(
-        prices.assign(rate=dollars_per_unit(prices.currency, prices.traded_on).fillna(1)), "traded_on", "rate"
-    )
-    now, *then = (rates.latest(series, day_numbers(day), LOOKS_BACK_DAYS)[0] for day in (on, *since))
-    return [np.nan_to_num(now / each, nan=1) for each in then]
+def _close_and_splits(series: Array, deals: pd.DataFrame, on: pd.Series, prices: PriceHistory) -> pd.DataFrame:
+    """The last close, with `splits`: how many shares one share of the announcement's eve has become."""
+    close = prices.last_close(series, on, LOOKS_BACK_DAYS)
+    eve = prices.last_close(series, deals.announced_on - DAY, LOOKS_BACK_DAYS)
+    return close.assign(splits=close.shares / eve.shares.fillna(1), age_days=(on - close.traded_on).dt.days)
+
+
+def _restated(earlier: pd.DataFrame, close: pd.DataFrame, market: Market) -> pd.Series:
+    """An earlier close in the shares, and at the exchange rate, of a later one."""
+    growth = market.rates.growth(earlier.currency.fillna("USD"), earlier.traded_on, close.traded_on)
+    return earlier.close_usd * growth * earlier.shares / close.shares
+
+
+def _offer(deals: pd.DataFrame, close: pd.DataFrame, bidder: pd.DataFrame, market: Market) -> pd.Series:
+    """The offer for one of today's shares."""
+    growth = offer_rate_growth(deals, close, market.rates)
+    cash = deals.cash_per_share_usd.fillna(0).mask(deals.cash_per_share_usd.isna() & (deals.has_cash == 1))
+    in_shares = deals.exchange_ratio * bidder.splits * bidder.close_usd + cash * growth
+    return in_shares.where(deals.exchange_ratio.notna(), deals.offer_price_usd * growth) / close.splits
+
+
+def _never_reacted(
+    deals: pd.DataFrame, series: Array, close: pd.DataFrame, offer: pd.Series, market: Market
+) -> pd.Series:
+    eve = market.closes.last_close(series, deals.announced_on - DAY, PRICE_HOLDS_DAYS)
+    before = _restated(eve, close, market)
+    since = market.closes.paths(series, deals.announced_on - DAY, close.traded_on.fillna(deals.announced_on))
+    highest = since.groupby("deal").value.max().reindex(deals.index) / close.shares
+    is_flat = (highest < SMALLEST_REACTION * before) & (close.traded_on > deals.announced_on)
+    return is_for_cash(deals) & is_flat & (offer > LARGE_PREMIUM * before)
+
+
+def _unconverted_currency(targets: pd.DataFrame, on: pd.Series, market: Market) -> pd.Series:
+    """The currency of a target's closes that could not be put into dollars; missing if it has none such."""
+    prices = PriceHistory(market.prices[market.prices.close_usd.isna()].assign(close_usd=1.0))
+    close = prices.last_close(_series(targets, on, prices), on, LOOKS_BACK_DAYS)
+    return close.currency.fillna("not stated").where(close.close_usd.notna())
+
+
+def _first_fault(faults: list[tuple[pd.Series, str | pd.Series]]) -> pd.Series:
+    note = pd.Series(index=faults[0][0].index, dtype="str")
+    for applies, words in reversed(faults):
+        note = note.mask(applies, words)
+    return note
 
 
 def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitrage) -> pd.DataFrame:
-    """Each deal's price, offer and break price on a day, with a `note` where they give no spread."""
-    closes, days = market.closes, day_numbers(on)
-    targets, bidders = listed_targets(deals, deals.announced_on, market), parties(deals, "bidder", deals.announced_on)
-    target = _series(targets, on, closes)
-    price, age = closes.latest(target, days, LOOKS_BACK_DAYS)
-    bidder, bidder_age = closes.latest(_series(bidders, on, closes), days, LOOKS_BACK_DAYS)
+    """Each deal's price, offer and break price on a day.
+
+    `note` says why they give no figure, and `warning` why a figure that they give may be wrong.
+    """
+    prices = market.closes
+    targets = listed_targets(deals, deals.announced_on, market)
+    series = _series(targets, on, prices)
+    bidder_series = _series(parties(deals, "bidder", deals.announced_on), on, prices)
+    close = _close_and_splits(series, deals, on, prices)
+    bidder = _close_and_splits(bidder_series, deals, on, prices)
+    offer = _offer(deals, close, bidder, market)
     first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
-    since_offer, since_news = _rate_moves(target, on, [deals.announced_on, first_news - pd.Timedelta(days=1)], market)
-    in_shares = deals.exchange_ratio.notna()
-    cash = deals.cash_per_share_usd.fillna(0).mask(deals.cash_per_share_usd.isna() & (deals.has_cash == 1))
-    offer = (deals.offer_price_usd * since_offer).mask(in_shares, deals.exchange_ratio * bidder + cash * since_offer)
-    unaffected = Closes(targets, first_news, closes).before(first_news) * since_news
+    unaffected = _restated(prices.last_close(series, first_news - DAY, PRICE_HOLDS_DAYS), close, market)
     floor = deals.deal_id.map(settings.break_prices).astype(float).fillna(unaffected)
-    unconverted = DailySeries(
-        market.prices[market.prices.close_usd.isna()].assign(close_usd=0.0), "traded_on", "close_usd"
-    )
-    faults = {
-        "the price is in an unknown currency": np.isnan(price) & (_series(targets, on, unconverted) >= 0),
-        "no price for the target": np.isnan(price),
-        "the price is stale": (age > settings.stale_after_days) | (days - age < day_numbers(deals.announced_on)),
-        "paid in shares, with no exchange ratio": (deals.has_stock == 1) & ~in_shares,
-        "the bidder's price is missing or stale": in_shares & ~(bidder_age <= settings.stale_after_days),
-        "the offer is in an unknown currency": offer.isna()
-        & dollars_per_unit(deals.currency, deals.announced_on).isna(),
-        "the cash part of the offer is not stated": in_shares & cash.isna(),
-        "no offer price": offer.isna(),
-        "the price is above the offer": price > offer,
-        "no break price": floor.isna(),
-        "the price is at or below the break price": price <= floor,
+
+    price = close.close_usd
+    in_shares = deals.exchange_ratio.notna()
+    unconverted = _unconverted_currency(targets, on, market)
+    is_unlabelled = lacks_currency(deals, close)
+    has_cash_part = ~in_shares | (deals.cash_per_share_usd > 0)
+    has_old_rate = has_cash_part & needs_newer_rate(deals.offer_currency, close, market.rates)
+    has_old_rate |= in_shares & needs_newer_rate(bidder.currency, close, market.rates)
+    offer_currency = deals.offer_currency.fillna("the target's own currency")
+    is_stale = (close.age_days > settings.stale_after_days) | (close.traded_on < deals.announced_on)
+    has_no_rate = market.rates.dollars_per_unit(deals.currency, deals.announced_on).isna()
+    faults: list[tuple[pd.Series, str | pd.Series]] = [
+        (price.isna() & unconverted.notna(), "the price is in an unknown currency (" + unconverted + ")"),
+        (price.isna(), "no price for the target"),
+        (is_unlabelled, "the price has no currency, and the offer is in " + offer_currency + ": set prices.currency"),
+        (close.is_unconfirmed, "the latest close is absurdly far from the one before"),
+        (is_stale, "the price is stale"),
+        (~deal_kinds(deals).isin(OFFER_KINDS), "the deal is no offer for the company's shares"),
+        ((deals.has_stock == 1) & ~in_shares, "paid in shares, with no exchange ratio"),
+        (
+            in_shares & (bidder.is_unconfirmed | ~(bidder.age_days <= settings.stale_after_days)),
+            "the bidder's price is missing or stale",
+        ),
+        (offer.isna() & has_no_rate, "the offer is in an unknown currency"),
+        (in_shares & offer.isna(), "the cash part of the offer is not stated"),
+        (offer.isna(), "no offer price"),
+        (has_old_rate, f"the offer and the price differ in currency, and the rate is over a week old: {HOW_TO_UPDATE}"),
+        (_never_reacted(deals, series, close, offer, market), NO_REACTION),
+        (price > offer, "the price is above the offer"),
+        (floor.isna(), "no break price"),
+        (price <= floor, "the price is at or below the break price"),
+    ]
+    columns = {
+        "price_usd": price.mask(is_unlabelled),
+        "priced_on": close.traded_on,
+        "offer_usd": offer,
+        "break_price_usd": floor.mask(is_unlabelled),
+        "note": _first_fault(faults),
+        "warning": _warning(deals, series, bidder_series, close, market),
     }
-    note = pd.Series(np.select(list(faults.values()), list(faults), ""), deals.index, dtype="str")
-    columns = {"price_usd": price, "offer_usd": offer, "break_price_usd": floor, "note": note.mask(note == "")}
     return pd.DataFrame(columns, deals.index)
+
+
+def _warning(deals: pd.DataFrame, series: Array, bidders: Array, close: pd.DataFrame, market: Market) -> pd.Series:
+    through = close.traded_on.fillna(deals.announced_on)
+
+    def split_note(of: Array) -> pd.Series:
+        # The path starts after the announcement, as the leap to the offer is no split.
+        return possible_splits(market.closes.paths(of, deals.announced_on, through)).note.reindex(deals.index)
+
+    of_target = split_note(series)
+    of_bidder = split_note(bidders).where(deals.exchange_ratio.notna())
+    rate_is_old = market.rates.age_days(close.currency, close.traded_on) > FRESH_DAYS
+    return _first_fault(
+        [
+            (of_target.notna(), of_target),
+            (of_bidder.notna(), "the bidder has a " + of_bidder),
+            (rate_is_old, "dollar figures take a rate for " + close.currency + " that is over a week old"),
+        ]
+    )
 
 
 def spreads(quoted: pd.DataFrame, failure: pd.Series, days_to_close: pd.Series) -> pd.DataFrame:
     """A spread needs no break price, so it is given wherever the offer and the price are sound."""
     has_spread = quoted.note.isna() | quoted.note.str.contains("break price")
-    price, offer, floor = (
-        quoted.price_usd.where(has_spread),
-        quoted.offer_usd,
-        quoted.break_price_usd.where(quoted.note.isna()),
-    )
-    spread, implied = 100 * (offer / price - 1), (price - floor) / (offer - floor)
+    price = quoted.price_usd.where(has_spread)
+    offer = quoted.offer_usd
+    floor = quoted.break_price_usd.where(quoted.note.isna())
+    spread = 100 * (offer / price - 1)
+    implied = (price - floor) / (offer - floor)
     return pd.DataFrame(
         {
             "spread_pct": spread,

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.evaluation.arbitrage import quotes, spreads
+from deal_pipeline.evaluation.arbitrage import NO_REACTION, quotes, spreads
+from deal_pipeline.evaluation.holdings import WEEK, holdings
 from deal_pipeline.evaluation.metrics import DRAWS, measure, resamples, with_intervals
+from deal_pipeline.features.history import offers
+from deal_pipeline.features.kinds import all_bidders
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
-from deal_pipeline.features.timelines import Array, day_numbers
+from deal_pipeline.features.terms import first_terms
+from deal_pipeline.features.timelines import Array
 from deal_pipeline.settings import Arbitrage
 
 WEEKDAYS_A_YEAR = 261
 BLOCK_DAYS = 20
-# Closes are as traded. A rise past this multiple in one day, after a bid, is a reverse split and no gain.
-REVERSE_SPLIT = 2.5
 # A stake grows with the expected return up to this, so that one wide spread cannot become the whole book.
 FULL_STAKE_RETURN_PCT = 10
 
@@ -28,42 +29,27 @@ class Backtest:
     against_market: pd.DataFrame
 
 
-def _holdings(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """One row a deal and day held.
-
-    A failed deal is sold at the first close after its end, so it takes the fall. One that completes, unless for cash
-    alone, is sold the day before its end, as the merged company may have the ticker from then.
-    """
-    series = market.closes.find(listed_targets(deals, deals.announced_on, market), deals.as_of, PRICE_HOLDS_DAYS)
-    start = day_numbers(deals.as_of)
-    end = day_numbers(deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of))
-    is_for_cash = (deals.has_cash == 1) & (deals.has_stock != 1) & deals.exchange_ratio.isna()
-    end -= ((deals.status == "completed") & ~is_for_cash).to_numpy()
-    held = market.closes.between(series, start, end, one_more=(deals.status == "failed").to_numpy())
-    in_time = held.groupby("row").day.transform("first") - start[held.row] <= PRICE_HOLDS_DAYS
-    held = held[in_time].assign(deal=deals.index[held.row[in_time]])
-    growth = held.value / held.groupby("deal").value.shift()
-    splits = growth.where(growth > REVERSE_SPLIT, 1).groupby(held.deal).cumprod()
-    return held.assign(value=held.value / splits, was_split=splits > 1)
-
-
 def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.Series:
     """The day's profit over the value of all positions. Nothing is rebalanced, and idle days earn nothing."""
     by_deal = held.groupby("deal")
     value = stakes[held.deal].to_numpy() * held.value / by_deal.value.transform("first")
     before = value.groupby(held.deal).shift()
-    bought, sold = value.where(before.isna(), 0), value.where(held.day == by_deal.day.transform("last"), 0)
+    bought = value.where(before.isna(), 0)
+    sold = value.mask(held.deal.duplicated(keep="last"), 0)
     flows = pd.DataFrame({"bought": bought, "sold": sold, "gain": value - before}).groupby(held.day).sum()
     # A position with no close on a day is still part of the book.
     invested = (flows.bought + flows.gain - flows.sold).cumsum().shift(fill_value=0) + flows.bought
     returns = (flows.gain - cost_bps / 10_000 * (flows.bought + flows.sold)) / invested.where(invested > 1e-9)
-    returns.index = pd.to_datetime(returns.index, unit="D")
     return returns.reindex(returns.index.union(pd.bdate_range(returns.index[0], returns.index[-1]))).fillna(0)
 
 
 def _sharpe(returns: Array) -> Array:
     with np.errstate(all="ignore"):
         return np.asarray(np.sqrt(WEEKDAYS_A_YEAR) * returns.mean(axis=-1) / returns.std(axis=-1))
+
+
+def annual_return_pct(returns: pd.Series) -> float:
+    return float(100 * ((1 + returns).prod() ** (WEEKDAYS_A_YEAR / len(returns)) - 1))
 
 
 def performance(returns: pd.Series) -> dict[str, float]:
@@ -73,7 +59,7 @@ def performance(returns: pd.Series) -> dict[str, float]:
     draws = values[((starts + np.arange(BLOCK_DAYS)) % len(values)).reshape(DRAWS, -1)]
     low, high = pd.Series(_sharpe(draws)).dropna().quantile([0.025, 0.975])
     return {
-        "annual_return_pct": 100 * (equity.iloc[-1] ** (WEEKDAYS_A_YEAR / len(values)) - 1),
+        "annual_return_pct": annual_return_pct(returns),
         "max_drawdown_pct": 100 * (1 - equity / equity.cummax().clip(lower=1)).max(),
         "sharpe": float(_sharpe(values)),
         "sharpe_low": low,
@@ -96,48 +82,66 @@ def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _trades(deals: pd.DataFrame, held: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
+    """One row for each deal that has closes to trade at, and whose price answered its bid."""
+    first = held.groupby("deal").first()
+    last = held.groupby("deal").last()
+    bought = deals.loc[first.index]
+    # Neither a break price that the user sets today nor an offer that was raised later was known on the day.
+    settings = settings.model_copy(update={"break_prices": {}})
+    quoted = quotes(first_terms(bought), first.day, market, settings)
+    priced = spreads(quoted, bought.probability, (last.day - first.day).dt.days)
+    trades = bought[["deal_id", "year", "target_name", "status", "ending", "probability", "outcome"]].assign(
+        bidder_name=all_bidders(market.deals).set_axis(market.deals.deal_id)[bought.deal_id].to_numpy(),
+        implied_completion=priced.implied_completion,
+        expected_return_pct=priced.expected_return_pct,
+        bought_on=first.day,
+        sold_on=last.day,
+        return_pct=100 * (last.value / first.value - 1),
+        prices_end_early=~(bought.resolved_on - last.day <= WEEK),
+    )
+    return trades[quotes(bought, first.day, market, settings).note != NO_REACTION]
+
+
 def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
     """`deals` have their forecast's `as_of`, `probability`, `band` and `outcome`. None if none has prices."""
-    deals = deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
-    held = _holdings(deals, market) if len(deals) else deals
+    deals = offers(deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())])
+    if deals.empty:
+        return None
+    held, notes = holdings(deals, market)
     if held.empty:
         return None
-    trades = held.groupby("deal").agg(
-        first=("day", "first"), last=("day", "last"), paid=("value", "first"), sold=("value", "last")
-    )
-    bought, bought_on, sold_on = (
-        deals.loc[trades.index],
-        *(pd.to_datetime(trades[day], unit="D") for day in ("first", "last")),
-    )
-    # A break price that the user sets today was not known on the day of purchase.
-    quoted = quotes(bought, bought_on, market, settings.model_copy(update={"break_prices": {}}))
-    priced = spreads(quoted, bought.probability, trades["last"] - trades["first"])[
-        ["implied_completion", "expected_return_pct"]
-    ]
-    trades = (
-        bought[["deal_id", "year", "target_name", "status", "probability", "outcome"]]
-        .join(priced)
-        .assign(
-            bought_on=bought_on,
-            sold_on=sold_on,
-            return_pct=100 * (trades.sold / trades.paid - 1),
-            prices_end_early=~(bought.resolved_on - sold_on <= pd.Timedelta(days=PRICE_HOLDS_DAYS)),
-        )
-    )
+    trades = _trades(deals, held, market, settings)
+    if trades.empty:
+        return None
+    trades = trades.assign(note=notes)
+    bought = deals.loc[trades.index]
+    has_possible_split = trades.note.str.contains("possible split")
+    counts = {
+        "split": int(has_possible_split.sum()),
+        "lacked_prices": len(deals) - held.deal.nunique(),
+        "never_reacted": held.deal.nunique() - len(trades),
+        "final_terms": int((bought.has_final_terms == 1).sum()),
+        "undated": int((bought.resolved_on.isna() & (bought.status != "pending")).sum()),
+        "prices_end_early": int(trades.prices_end_early.sum()),
+    }
     stakes = {
         "Hold all deals": pd.Series(1.0, trades.index),
         "Skip the riskiest": (bought.band != "high").astype(float),
         "Size by expected return": trades.expected_return_pct.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
     }
-    returns = pd.DataFrame({name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items()})
-    counts = {
-        "split": held.deal[held.was_split].nunique(),
-        "lacked_prices": len(deals) - len(trades),
-        "undated": int((bought.resolved_on.isna() & (bought.status != "pending")).sum()),
-        "prices_end_early": int(trades.prices_end_early.sum()),
-    }
+    held = held[held.deal.isin(trades.index)]
+    # A strategy that bought nothing has no return, which is not a return of 0.
+    returns = pd.DataFrame(
+        {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items() if stake.any()}
+    )
+    figures = {name: performance(returns[name]) for name in returns}
+    sound = held[~held.deal.isin(trades.index[has_possible_split])]
+    for name in figures if len(sound) else ():
+        without = daily_returns(sound, stakes[name], settings.cost_bps).reindex(returns.index, fill_value=0)
+        figures[name]["annual_return_without_splits_pct"] = annual_return_pct(without)
     summary = pd.DataFrame(
-        {"strategy": name, "deals": int((stake > 0).sum()), **performance(returns[name]), **counts}
+        {"strategy": name, "deals": int((stake > 0).sum()), **figures.get(name, {}), **counts}
         for name, stake in stakes.items()
     )
     curves = (1 + returns).cumprod().assign(day=returns.index)

@@ -1,4 +1,4 @@
-"""Spreads, endings and the backtest, against figures worked by hand."""
+"""Spreads and the backtest, against figures worked by hand."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pytest
 
 from deal_pipeline.evaluation.arbitrage import quotes, spreads
 from deal_pipeline.evaluation.backtest import backtest, daily_returns, performance
-from deal_pipeline.evaluation.screens import endings, ranked
+from deal_pipeline.evaluation.screens import ranked
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline_tests.features.markets import closes, deal, market_of
 
@@ -73,16 +73,6 @@ def test_no_figure_comes_without_sound_prices(now, terms, why):
     assert why in row.note and row[["implied_completion", "gap", "expected_return_pct"]].isna().all()
 
 
-def test_a_bid_that_lost_is_told_from_one_that_broke():
-    deals = [
-        deal(1, "A", "2020-01-01", "failed", "2020-03-01", bidder_name="X", offer_price_usd=10),
-        deal(2, "A", "2020-02-01", "completed", "2020-06-01", bidder_name="Y", offer_price_usd=12),
-        deal(3, "B", "2020-01-01", "failed", "2020-03-01", bidder_name="X"),
-        deal(4, "B", "2021-01-01", "completed", "2021-03-01", bidder_name="Y"),
-    ]
-    assert endings(market_of(deals=deals).deals).tolist() == ["lost to a higher bid", "completed", "broke", "completed"]
-
-
 def test_ranks_bands_hit_rates_and_changes():
     rows = pd.DataFrame(
         {
@@ -100,10 +90,10 @@ def test_ranks_bands_hit_rates_and_changes():
     assert result.iloc[3][["band_hit_rate", "change"]].tolist() == pytest.approx([1, 0.35])
 
 
-def traded(cost_bps, last_of_good=11, **changes):
+def traded(cost_bps, **changes):
     days = ["2020-03-02", "2020-03-03", "2020-03-04", "2020-03-05", "2020-03-06", "2020-03-09"]
     prices = [
-        *closes("G", dict(zip(days, [8, 9.9, 10, last_of_good, 22], strict=False))),
+        *closes("G", dict(zip(days, [8, 9.9, 10, 11, 22], strict=False))),
         *closes("B", dict(zip(days, [16, 19, 20, 20, 15, 14], strict=True))),
     ]
     deals = [
@@ -129,13 +119,8 @@ def test_the_backtest_buys_after_the_announcement_takes_the_fall_and_leaves_the_
     assert result.summary[["deals", "lacked_prices"]].to_numpy().tolist() == [[2, 1], [1, 1], [1, 1]]
 
 
-def test_a_cash_deal_has_no_successor_and_keeps_its_last_day():
-    assert traded(0, has_cash=1).trades.return_pct[0] == pytest.approx(120)
-
-
-def test_costs_are_paid_both_ways_and_a_reverse_split_is_no_gain():
+def test_costs_are_paid_both_ways():
     assert traded(100).curves["Skip the riskiest"].iloc[-1] == pytest.approx(0.99 * (1.1 - 0.011))
-    assert traded(0, last_of_good=50).trades.return_pct[0] == 0
 
 
 def test_a_failure_with_no_end_date_is_held_until_it_is_presumed_over():
@@ -145,7 +130,9 @@ def test_a_failure_with_no_end_date_is_held_until_it_is_presumed_over():
 
 
 def test_a_position_with_no_close_on_a_day_stays_in_the_book():
-    held = pd.DataFrame({"deal": [0, 0, 0, 1, 1], "day": [4, 5, 6, 4, 6], "value": [10, 11, 11, 10, 10]})
+    held = pd.DataFrame(
+        {"deal": [0, 0, 0, 1, 1], "day": pd.to_datetime([4, 5, 6, 4, 6], unit="D"), "value": [10, 11, 11, 10, 10]}
+    )
     assert daily_returns(held, pd.Series([1, 1]), 0).tolist() == pytest.approx([0, 0.05, 0])
 
 
@@ -155,5 +142,7 @@ def test_sharpe_and_drawdown():
 
 
 def test_idle_days_count_and_earn_nothing():
-    held = pd.DataFrame({"deal": [0, 0, 1, 1], "day": [4, 5, 18, 19], "value": [10, 11, 10, 11]})
+    held = pd.DataFrame(
+        {"deal": [0, 0, 1, 1], "day": pd.to_datetime([4, 5, 18, 19], unit="D"), "value": [10, 11, 10, 11]}
+    )
     assert daily_returns(held, pd.Series([1, 1]), 0).tolist() == pytest.approx([0, 0.1, *[0] * 9, 0.1])
