@@ -92,7 +92,9 @@ def parse_text(text: pd.Series, name: str, pad: int = 0) -> pd.Series:
     if name.endswith("_sic"):
         text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
     if name.endswith("ticker"):
-        text = text.str.upper().str.removesuffix(".")
+        # London pads a two-letter symbol with a full stop, which tells it from the same symbol elsewhere.
+        text = text.str.upper()
+        text = text.where(text.str.fullmatch(r"[A-Z]{2}\."), text.str.removesuffix("."))
     return text.str.zfill(pad) if pad else text
 
 

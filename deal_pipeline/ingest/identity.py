@@ -68,11 +68,12 @@ def groups(rows: pd.DataFrame, table: Table) -> pd.Series:
     if table.name == "campaigns":
         return rows.groupby([company, _spellings(rows.activist), "started_on"]).ngroup()
     day = rows.groupby([company, *table.dated_by]).ngroup()
-    if rows.company_id.isna().all():
-        return day
     # Two exchanges can give one ticker to two companies.
-    company_id = rows.company_id.fillna(rows.company_id.groupby(day).transform("first"))
-    return rows.groupby([day, company_id], dropna=False).ngroup()
+    for name in ("company_id", "currency") if table.name == "prices" else ("company_id",):
+        if rows[name].nunique() > 1:
+            value = rows[name].fillna(rows[name].groupby(day).transform("first"))
+            day = rows.groupby([day, value], dropna=False).ngroup()
+    return day
 
 
 def _deal_groups(deals: pd.DataFrame) -> pd.Series:

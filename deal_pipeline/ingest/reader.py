@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest import campaigns, deals, faults
+from deal_pipeline.ingest import campaigns, deals, faults, offers
 from deal_pipeline.ingest.amounts import convert_amounts
 from deal_pipeline.ingest.cells import as_text, is_typed
 from deal_pipeline.ingest.columns import ColumnReader
@@ -14,7 +14,9 @@ from deal_pipeline.ingest.expectations import Verdict, judge_cells, judge_requir
 from deal_pipeline.ingest.identity import with_ids
 from deal_pipeline.ingest.layout import Layout, fold
 from deal_pipeline.ingest.locating import Located, locate
+from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.sheets import read_sheets
+from deal_pipeline.ingest.splits import split_factors
 from deal_pipeline.schema import Table
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.tables import FileMapping
@@ -77,7 +79,8 @@ def read_file(
                 f"no column gives {', '.join(found.lacks)}. Add it, or name its header under "
                 f"[{table_name}.columns] in pipeline.toml; `deal-pipeline inspect` prints a mapping to paste"
             )
-        rows = _typed_rows(found, table, mapping, section.outcome_known_after_days, full_suite, summary)
+        rates = ExchangeRates.from_file(settings.rates_file)
+        rows = _typed_rows(found, table, mapping, rates, section.outcome_known_after_days, full_suite, summary)
     except PipelineError as error:
         summary.fault = f"{name}: {error}"
         return empty_rows(table), summary
@@ -110,7 +113,13 @@ def _body(found: Located) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _typed_rows(
-    found: Located, table: Table, mapping: FileMapping, known_after_days: int, full_suite: bool, summary: FileSummary
+    found: Located,
+    table: Table,
+    mapping: FileMapping,
+    rates: ExchangeRates,
+    known_after_days: int,
+    full_suite: bool,
+    summary: FileSummary,
 ) -> pd.DataFrame:
     body, filled = _body(found)
     summary.rows_read = len(body)
@@ -145,8 +154,13 @@ def _typed_rows(
     rows = rows.assign(reason=faults.first_reasons(reasons, rows.index))
     if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
         raise PipelineError(fault)
+    if table.name == "prices":
+        rows["split_factor"] = split_factors(rows)
+    if table.name == "deals":
+        rows = offers.with_final_terms_marked(rows, found.layout, "first_offer_price_usd" in reader.marks)
+        rows = offers.without_placeholder_bidders(rows)
     if "currency" in rows:
-        summary.notes += convert_amounts(rows, table, found.layout, reader)
+        summary.notes += convert_amounts(rows, table, found.layout, reader, rates)
     usable = rows.index[rows.reason.isna()]
     for name, cells in reader.unreadable.items():
         if len(cells) and len(bad := cells[cells.index.isin(usable)]):
