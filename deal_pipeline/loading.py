@@ -9,6 +9,7 @@ from deal_pipeline.errors import NoResult
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.reader import empty_rows
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.schema import TABLES, Kind, Table
@@ -70,6 +71,7 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
         missing_years={name: account.missing_years for name, account in accounts.items()},
         schemas=schemas,
         as_of=data_end,
+        rates=ExchangeRates.from_file(settings.rates_file),
     )
 
 

@@ -46,3 +46,14 @@ def track_record(
                 }
             )
     return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype({"year": "Int64", "recipe": "str"})
+
+
+def on_broken_deals(
+    forecasts: pd.DataFrame, deals: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp]
+) -> pd.DataFrame:
+    """The forecast's ROC AUC on broken against completed deals. Outbid ones are easier to spot, and cost nothing."""
+    ending = forecasts.id.map(deals.set_index("deal_id").ending)
+    rows = forecasts[(forecasts.outcome == 0) | (ending == "broke")]
+    table = track_record(rows, rows.probability.to_frame(FORECAST), cutoff, pooled=True)
+    figures = table.reindex(columns=["roc_auc", "roc_auc_low", "roc_auc_high", "events"]).add_prefix("broken_")
+    return table[["year", "recipe"]].join(figures)

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from deal_pipeline.features.catalogue import Catalogue, themed
-from deal_pipeline.features.entities import link, parties, surest
 from deal_pipeline.features.history import (
     BID_HISTORY,
     BIDDER_RECORD,
@@ -17,6 +16,7 @@ from deal_pipeline.features.history import (
 from deal_pipeline.features.market import YEAR, Market
 from deal_pipeline.features.percentiles import PERCENTILES
 from deal_pipeline.features.ratios import RATIOS, share_class_groups
+from deal_pipeline.ingest.entities import link, parties, surest
 from deal_pipeline.schema.dating import year_end
 
 NAMING = ["year", "company_id", "ticker", "name"]

@@ -4,7 +4,6 @@ import pandas as pd
 
 from deal_pipeline.features.catalogue import ERA, Catalogue, Feature, themed
 from deal_pipeline.features.companies import COMPANY_FEATURES, latest_snapshot
-from deal_pipeline.features.entities import link, parties
 from deal_pipeline.features.history import (
     BID_HISTORY,
     BIDDER_RECORD,
@@ -14,7 +13,6 @@ from deal_pipeline.features.history import (
     bidder_record,
     campaign_history,
     largest_completed,
-    offers,
     other_deals,
     rival_bids,
 )
@@ -24,6 +22,8 @@ from deal_pipeline.features.ratios import over
 from deal_pipeline.features.sentiment import SENTIMENT, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
+from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.kinds import offers
 
 # An industry's failure rate is shrunk as if it had this many more deals at the market's rate.
 PRIOR_DEALS = 30

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
-from deal_pipeline.features.entities import link, parties
 from deal_pipeline.features.market import Market
-from deal_pipeline.schema.deals import OFFER_KINDS
+from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.kinds import offers
 
 # A bid with no recorded end stops counting as open after this long.
 OPEN_BID_DAYS = 730
@@ -41,11 +41,6 @@ BIDDER_RECORD = themed(
 def bids(deals: pd.DataFrame) -> pd.DataFrame:
     """The announced bids for control, each once."""
     return deals[(deals.kind == "takeover") & deals.same_deal_as.isna()]
-
-
-def offers(deals: pd.DataFrame) -> pd.DataFrame:
-    """The announced offers for a company's shares, each once, whether or not control would pass."""
-    return deals[deals.kind.isin(OFFER_KINDS) & deals.same_deal_as.isna()]
 
 
 def dated_pairs(links: pd.DataFrame, events: pd.DataFrame, as_of: pd.Series, date: str, *columns: str) -> pd.DataFrame:

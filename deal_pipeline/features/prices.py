@@ -5,11 +5,12 @@ import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
 from deal_pipeline.features.closes import PriceHistory
-from deal_pipeline.features.entities import parties
-from deal_pipeline.features.history import bid_history, offers, other_deals
+from deal_pipeline.features.history import bid_history, other_deals
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.entities import parties
+from deal_pipeline.ingest.kinds import offers
 from deal_pipeline.ingest.money import MINOR_UNITS
 from deal_pipeline.ingest.rates import FRESH_DAYS, ExchangeRates
 from deal_pipeline.schema.markets import HOME_MARKET

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
-from deal_pipeline.features.kinds import BLANK_CHEQUE_NAME, deal_kinds
+from deal_pipeline.ingest.kinds import BLANK_CHEQUE_NAME, deal_kinds
 
 TERMS = {
     **themed(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deal_pipeline.features.entities import link, parties, surest
+from deal_pipeline.ingest.entities import link, parties, surest
 from deal_pipeline.schema.events import COMPANY_KEY
 from deal_pipeline.schema.markets import HOME_MARKET
 

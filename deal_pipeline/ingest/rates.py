@@ -1,8 +1,7 @@
 """Daily exchange rates: the European Central Bank's as shipped, with a home's own on top."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from hashlib import sha256
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -29,11 +28,6 @@ class ExchangeRates:
     def from_file(cls, path: Path | None) -> "ExchangeRates":
         return cls(path.read_bytes() if path else None)
 
-    @cached_property
-    def version(self) -> str:
-        """A hash that changes with the shipped rates or the supplied ones."""
-        return sha256(_shipped_file().read_bytes() + (self.supplied or b"")).hexdigest()[:16]
-
     def dollars_per_unit(self, currency: pd.Series, on: pd.Series) -> pd.Series:
         """Missing where the currency is unknown, or has no rate in the year up to the day."""
         return self._look_up(currency, on, "dollars", for_dollars=1).where(currency.notna())
@@ -54,17 +48,13 @@ class ExchangeRates:
         return found
 
 
-def _shipped_file() -> Path:
-    from currency_converter import CURRENCY_FILE
-
-    return Path(CURRENCY_FILE)
-
-
 @lru_cache(maxsize=4)
 def _units_per_euro(supplied: bytes | None) -> pd.DataFrame:
+    from currency_converter import CURRENCY_FILE
+
     if supplied is not None:
         return _read_supplied(supplied).combine_first(_units_per_euro(None)).assign(EUR=1.0)
-    return pd.read_csv(_shipped_file(), index_col="Date", parse_dates=True).sort_index().assign(EUR=1.0)
+    return pd.read_csv(CURRENCY_FILE, index_col="Date", parse_dates=True).sort_index().assign(EUR=1.0)
 
 
 def _read_supplied(content: bytes) -> pd.DataFrame:

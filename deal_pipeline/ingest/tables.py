@@ -82,7 +82,8 @@ def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date) -> Va
     """The usable rows, each fact once and as it stood on the as-of date, with what became of the other rows."""
     table = settings.table(name)
     section = settings.of_table(name)
-    result = validate(raw.rows, table, settings.first_year, pd.Timestamp(as_of))
+    # Past the files' end, no rival's bid can be seen, so no more deals count as broken.
+    result = validate(raw.rows, table, settings.first_year, pd.Timestamp(min(as_of, raw.settled_on)))
     for frame in (result.rejected, result.conflicts):
         frame.insert(0, "table_name", pd.Series(name, frame.index, dtype="str"))
     events = (raw.rows.announced_on if name == "deals" else row_dates(raw.rows, table))[raw.rows.reason.isna()]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from deal_pipeline.ingest.endings import with_derived_columns
 from deal_pipeline.ingest.merge import Merged, merge_rows
 from deal_pipeline.schema import Table
 from deal_pipeline.schema.dating import as_it_stood, row_dates
@@ -19,8 +20,9 @@ def validate(rows: pd.DataFrame, table: Table, first_year: int, as_of: pd.Timest
         "dated after the as-of date": merged.kept.index.difference(kept.index),
     }
     rejected = [merged.kept.loc[index, ["file", "row_number"]].assign(reason=why) for why, index in outside.items()]
+    kept = kept.loc[~is_early, table.names].sort_values(list(table.key), ignore_index=True)
     return replace(
         merged,
-        kept=kept.loc[~is_early, table.names].sort_values(list(table.key), ignore_index=True),
+        kept=with_derived_columns(kept, as_of) if table.name == "deals" else kept,
         rejected=pd.concat([merged.rejected, *rejected]).astype({"reason": "str"}).sort_index(),
     )

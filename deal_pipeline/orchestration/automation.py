@@ -14,6 +14,7 @@ from deal_pipeline.orchestration.home import Home, years_with_data
 from deal_pipeline.orchestration.liveness import fail_killed_runs
 from deal_pipeline.orchestration.sources import changed_sources
 from deal_pipeline.orchestration.tags import year_tags
+from deal_pipeline.settings import RATES_FILE
 from deal_pipeline.warehouse.files import Listing, data_files, digest, listing
 from deal_pipeline.warehouse.ledger import Node
 
@@ -24,9 +25,9 @@ RUNNING = dg.DefaultSensorStatus.RUNNING
 
 
 def _users_files(home: Path) -> Listing:
-    """The files under raw/, and pipeline.toml."""
-    stats = [path.stat() for path in [home / "pipeline.toml"] if path.is_file()]
-    return listing(home / "raw") + [("pipeline.toml", stat.st_size, stat.st_mtime_ns) for stat in stats]
+    """The files under raw/, pipeline.toml and rates.csv."""
+    stats = {name: (home / name).stat() for name in ("pipeline.toml", RATES_FILE) if (home / name).is_file()}
+    return listing(home / "raw") + [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
 
 
 def _is_settled(files: Listing) -> bool:

@@ -35,7 +35,7 @@ def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
     settings = [*plan_settings(study), "experiments"]
 
     @dg.asset(
-        **declared(f"{name}/examples", name, [comparing, loading], settings),
+        **declared(f"{name}/examples", name, [comparing, loading], [*settings, "rates"]),
         ins={table: all_years(table) for table in study.table_assets},
     )
     def examples(context: Context, home: dg.ResourceParam[Home], **tables: Years) -> Events:

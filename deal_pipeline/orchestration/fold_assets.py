@@ -38,8 +38,9 @@ def examples_from(tables: dict[str, Years], plan: Plan, home: Home) -> Examples:
 def fold_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
     name = study.name
 
-    def stage(asset: str, *code: ModuleType) -> Declaration:
-        return declared(f"{name}/{asset}", name, code, plan_settings(study), years, columns.of_stage(study, asset))
+    def stage(asset: str, *code: ModuleType, reads: tuple[str, ...] = ()) -> Declaration:
+        settings = [*plan_settings(study), *reads]
+        return declared(f"{name}/{asset}", name, code, settings, years, columns.of_stage(study, asset))
 
     def of_year(*assets: str) -> dict[str, dg.AssetIn]:
         return {asset: same_year(f"{name}/{asset}") for asset in assets}
@@ -54,7 +55,7 @@ def fold_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
         yield from by_year(context, home, make)
 
     @dg.asset(
-        **stage("examples", loading),
+        **stage("examples", loading, reads=("rates",)),
         description=f"One row per case asked about, with its features and outcome. {study.question}",
         # Outcomes come from later years.
         ins={table: all_years(table) for table in study.table_assets},

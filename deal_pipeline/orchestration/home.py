@@ -7,7 +7,7 @@ from typing import Any
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES
-from deal_pipeline.settings import Settings, load_settings
+from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.training.plan import Plan, study_plan
 from deal_pipeline.warehouse.files import Listing, data_files, existing_home, file_digest, quiet_listing
@@ -52,10 +52,12 @@ class Home:
         return self._hashes[table]
 
     def _setting(self, name: str) -> Any:
-        """What an asset's `settings` name: a dotted key of pipeline.toml, or one of three facts about the home."""
+        """What an asset's `settings` name: a dotted key of pipeline.toml, or one of four facts about the home."""
         first, *rest = name.split(".")
         if first == "is_simulated":
             return self.is_simulated
+        if first == "rates":
+            return file_digest(self.path / RATES_FILE)
         if first == "files":
             return self.file_hashes(*rest)
         if first == "as_of":

@@ -34,14 +34,25 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
     def summed_up(*assets: str) -> dict[str, dg.AssetIn]:
         return {asset: whole(f"{name}/{asset}") for asset in assets}
 
-    @dg.asset(**stage("metrics", findings), ins=every_year("examples", "scores", "forecasts"))
+    @dg.asset(
+        **stage("metrics", findings),
+        ins=every_year("examples", "scores", "forecasts")
+        | ({"valid_deals": all_years("valid_deals")} if study.has_deal_sheet else {}),
+    )
     def metrics(
-        context: Context, home: dg.ResourceParam[Home], examples: Years, scores: Years, forecasts: Years
+        context: Context,
+        home: dg.ResourceParam[Home],
+        examples: Years,
+        scores: Years,
+        forecasts: Years,
+        **tables: Years,
     ) -> Events:
         """One row per year and recipe, with bootstrap intervals."""
 
         def make() -> findings.Metrics:
-            return findings.metrics(home.plan(name), loading.all_forecasts(forecasts, examples), scores.frame())
+            rows = loading.all_forecasts(forecasts, examples)
+            deals = tables["valid_deals"].frame() if tables else None
+            return findings.metrics(home.plan(name), rows, scores.frame(), deals)
 
         yield from as_a_whole(context, home, make)
 

@@ -63,7 +63,11 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
     @dg.asset(
         **declared(
-            f"{name}/deal_sheet", name, [sheets, loading], ["arbitrage"], metadata=columns.of_stage(study, "deal_sheet")
+            f"{name}/deal_sheet",
+            name,
+            [sheets, loading],
+            ["arbitrage", "rates"],
+            metadata=columns.of_stage(study, "deal_sheet"),
         ),
         ins={"odds": whole(f"{name}/odds"), "published": whole(f"{name}/published"), **priced_deals},
     )
@@ -82,7 +86,11 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
     @dg.asset(
         **declared(
-            f"{name}/backtest", name, [history, loading], ["arbitrage"], metadata=columns.of_stage(study, "backtest")
+            f"{name}/backtest",
+            name,
+            [history, loading],
+            ["arbitrage", "rates"],
+            metadata=columns.of_stage(study, "backtest"),
         ),
         ins={"screen": whole(f"{name}/screen"), **priced_deals},
     )

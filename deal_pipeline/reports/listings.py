@@ -10,6 +10,7 @@ from deal_pipeline.studies.study import Study
 REASONS = Shown("reasons", "Top reasons", "reasons", "▲ raises the chance, ▼ lowers it")
 MISSING = Shown("missing_pct", "Inputs missing", "pct")
 METRICS = [Shown(name, label, "number" if name == "lift" else "metric") for name, label in LABELS.items()]
+ON_BROKEN_DEALS = Shown("broken_roc_auc", "ROC AUC, broken deals", "metric", "Broken against completed deals alone")
 DEAL_SHEET = [
     Shown("name", "Target", "words"),
     Shown("bidder_name", "Bidder", "words"),
@@ -18,20 +19,22 @@ DEAL_SHEET = [
     Shown("change", "Change", "points", "Since the last run that changed the sheet"),
     Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
     Shown("spread_pct", "Spread", "pct", "Offer over price"),
+    Shown("price_note", "Price note", "words", "Why a figure is n/a, or may be wrong"),
     Shown("annualised_spread_pct", "Spread a year", "pct", "Spread x 365 / days to the expected close"),
     Shown("implied_completion", "Market: completes", "share", "(price - break) / (offer - break)"),
     Shown("completion_probability", "Ours: completes", "share"),
     Shown("gap", "Gap", "points", "Ours less the market's"),
     Shown("expected_return_pct", "Expected return", "pct", "Offer or break price, weighed by our chance, over price"),
-    Shown("price_note", "Why n/a", "words"),
     REASONS,
     Shown("price_usd", "Price, $", "money"),
-    Shown("priced_on", "Prices as of", "date"),
+    Shown("priced_on", "Price date", "date"),
     Shown("offer_usd", "Offer, $", "money"),
     Shown("break_price_usd", "Break, $", "money", "The last close before the first rumour or the announcement"),
     Shown("close_from", "Close from", "date", "One close in ten comes earlier"),
     Shown("close_by", "Close by", "date", "One close in ten comes later"),
     Shown("first_probability", "Fails, first forecast", "share"),
+    Shown("kind", "Kind", "words"),
+    Shown("target_ticker", "Ticker"),
     Shown("announced_on", "Announced", "date"),
     Shown("value_musd", "Value, $m", "count"),
     MISSING,

@@ -31,6 +31,8 @@ class StudyReport:
     # Each year that has no forecast, and why.
     gaps: dict[int, str]
     roc_auc: float | None
+    # On broken against completed deals, for a study of deals.
+    broken_roc_auc: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ExperimentReport:
 def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -> StudyReport:
     """A study's report, without the pages for trading."""
     examples = page.examples
+    headline = page.metrics.head(1).reindex(columns=["roc_auc", "broken_roc_auc"])
     return StudyReport(
         files=page.files(),
         listed=page.listed,
@@ -54,7 +57,8 @@ def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -
         forecasts=len(page.screen),
         forecast_years=list(page.explanations),
         gaps=page.gaps,
-        roc_auc=next(iter(page.metrics.roc_auc.head(1).dropna()), None),
+        roc_auc=next(iter(headline.roc_auc.dropna()), None),
+        broken_roc_auc=next(iter(headline.broken_roc_auc.dropna()), None),
     )
 
 

@@ -55,6 +55,7 @@ class StudyPage:
         names = {
             year: f"details/{self.study.name}-{year}-{bytes_digest(script)[:10]}.js" for year, script in scripts.items()
         }
+        accuracy = [listings.METRICS[0], listings.ON_BROKEN_DEALS, *listings.METRICS[1:-1]]
         counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
         levels = [Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")]
         page = render(
@@ -72,12 +73,12 @@ class StudyPage:
             movers=self._movers(rows),
             overall=Listing(
                 metrics[metrics.year.isna()],
-                [Shown("recipe", "Recipe"), *listings.METRICS[:-1], *counts],
+                [Shown("recipe", "Recipe"), *accuracy, *counts],
                 empty="No outcome is known yet.",
             ),
             by_year=Listing(
                 metrics.dropna(subset="year").sort_values("year", ascending=False, kind="stable"),
-                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *listings.METRICS[:-1], *levels, *counts],
+                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *accuracy, *levels, *counts],
                 page_rows=12,
             ),
             gaps=Listing(

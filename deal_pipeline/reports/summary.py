@@ -50,6 +50,8 @@ def of_study(name: str, report: StudyReport, too_late: list[str], is_simulated: 
         return [f"{name}: no forecast. For {year}, {report.gaps[year]}"]
     span = f"{report.forecast_years[0]} to {report.forecast_years[-1]}, as of {report.data_end}"
     measured = "" if report.roc_auc is None else f"; ROC AUC {report.roc_auc:.3f}"
+    if report.broken_roc_auc is not None:
+        measured += f", and {report.broken_roc_auc:.3f} on broken deals"
     lines = [f"{name}: {report.forecasts:,} forecasts for {span}{measured}{_label(is_simulated)}"]
     if withheld := sorted(set(report.withheld.get("feature", ()))):
         lines.append(f"  withheld as leaks in some years: {', '.join(withheld)}")

@@ -27,6 +27,7 @@ STRATEGIES = [
         Shown("annual_return_pct", "Return a year", "pct"),
     ),
     *(Shown("max_drawdown_pct", "Deepest drawdown", "pct"), Shown("sharpe", "Sharpe ratio", "number")),
+    Shown("annual_return_without_splits_pct", "Return a year, without possible splits", "pct"),
 ]
 MARKET = [
     *(Shown("forecast", "Forecast"), Shown("roc_auc", "ROC AUC", "metric"), Shown("brier", "Brier", "metric")),
@@ -34,9 +35,10 @@ MARKET = [
 ]
 TRADES = [
     *(Shown("name", "Target", "words"), Shown("bought_on", "Bought", "date"), Shown("sold_on", "Sold", "date")),
-    *(Shown("status", "Status"), Shown("probability", "Ours: fails", "share")),
+    *(Shown("ending", "Ending"), Shown("probability", "Ours: fails", "share")),
     *(Shown("implied_completion", "Market: completes", "share"), Shown("expected_return_pct", "Expected", "pct")),
     Shown("return_pct", "Return before costs", "pct"),
+    Shown("note", "Note", "words"),
 ]
 
 
@@ -61,7 +63,7 @@ def backtest_page(backtest: Backtest, cost_bps: float, is_simulated: bool) -> by
         "summary": Listing(summary, STRATEGIES),
         "market": Listing(backtest.against_market, MARKET, empty="Too few deals have both forecasts."),
         "trades": Listing(
-            trades.rename(columns={"target_name": "name"}),
+            trades.assign(name=trades.target_name, ending=trades.ending.fillna(trades.status)),
             TRADES,
             detail_links("completion", trades.year, trades.deal_id),
             12,

@@ -4,8 +4,8 @@ import pandas as pd
 
 from deal_pipeline.features.deals import BIDDER_ACCOUNTS, DEAL_FEATURES, deal_features
 from deal_pipeline.features.history import next_bid_on
-from deal_pipeline.features.kinds import deal_kinds
 from deal_pipeline.features.market import Market
+from deal_pipeline.ingest.kinds import deal_kinds
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
 from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RIDGE_LOGIT, Candidates, Study

@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.closes import PriceHistory, possible_splits
-from deal_pipeline.features.entities import parties
-from deal_pipeline.features.kinds import deal_kinds
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import (
     PRICE_HOLDS_DAYS,
@@ -15,6 +13,8 @@ from deal_pipeline.features.prices import (
     offer_rate_growth,
 )
 from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.entities import parties
+from deal_pipeline.ingest.kinds import deal_kinds
 from deal_pipeline.ingest.rates import FRESH_DAYS, HOW_TO_UPDATE
 from deal_pipeline.schema.deals import OFFER_KINDS
 from deal_pipeline.settings import Arbitrage

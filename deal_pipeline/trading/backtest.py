@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.evaluation.metrics import DRAWS, measure, resamples, with_intervals
-from deal_pipeline.features.history import offers
-from deal_pipeline.features.kinds import all_bidders
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.kinds import all_bidders, offers
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import NO_REACTION, quotes, spreads
 from deal_pipeline.trading.holdings import WEEK, holdings

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.companies import latest_snapshot, snapshot_links
-from deal_pipeline.features.entities import parties
 from deal_pipeline.features.history import bids
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS
 from deal_pipeline.features.sentiment import SENTIMENT_DAYS
+from deal_pipeline.ingest.entities import parties
 
 DTYPES = {"link": "str", "year": "int64", "outcome": "float64", "rows": "int64", "rate": "float64"}
 

@@ -13,7 +13,7 @@ STAMP = Path("dagster") / "last-run.json"
 
 
 def inputs_of(home: Path, request: Any) -> str:
-    files = [*data_files(home / "raw"), home / "pipeline.toml"]
+    files = [*data_files(home / "raw"), home / "pipeline.toml", home / "rates.csv"]
     return digest(package_version(), request, [(path.relative_to(home), file_digest(path)) for path in files])
 
 

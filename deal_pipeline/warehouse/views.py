@@ -78,9 +78,12 @@ VIEWS = {
     ),
     "deal_sheet": View(
         "warehouse/studies/completion/deal_sheet/all.parquet",
-        "deal_id TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE",
+        "deal_id TEXT, target_ticker TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE",
     ),
     "backtest": View("warehouse/studies/completion/backtest/all.parquet", "strategy TEXT, sharpe DOUBLE"),
+    "trades": View(
+        "warehouse/studies/completion/backtest/all.trades.parquet", "deal_id TEXT, return_pct DOUBLE, note TEXT"
+    ),
     "published": View("published/[0-9]*.parquet", f"{_FORECAST}, probability DOUBLE, published_at TIMESTAMP"),
 }
 

@@ -1,11 +1,11 @@
 import pandas as pd
 
-from deal_pipeline.features.endings import with_derived_columns
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
-from deal_pipeline.schema import TABLES
+from deal_pipeline.ingest.endings import with_derived_columns
 from deal_pipeline.loading import with_percentiles
+from deal_pipeline.schema import TABLES
 from deal_pipeline_tests.homes import typed
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deal_pipeline.features.entities import METHODS, link, parties
 from deal_pipeline.features.percentiles import PAPER_FEATURES
 from deal_pipeline.features.ratios import PAPER_VARIABLES
 from deal_pipeline.features.sentiment import sentiment_window
+from deal_pipeline.ingest.entities import METHODS, link, parties
 from deal_pipeline_tests.features.markets import company, market_of
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from deal_pipeline.features.history import bids
-from deal_pipeline.features.kinds import all_bidders
+from deal_pipeline.ingest.kinds import all_bidders
 from deal_pipeline.settings.studies import CompletionSettings
 from deal_pipeline.studies import completion
 from deal_pipeline_tests.features.markets import deal, market_of

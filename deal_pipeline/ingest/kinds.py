@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.entities import parties
-from deal_pipeline.schema.deals import KINDS
+from deal_pipeline.ingest.entities import parties
+from deal_pipeline.schema.deals import KINDS, OFFER_KINDS
 
 CONTROL_PCT = 50
 BLANK_CHEQUE_NAME = r"\bacquisitions? (?:corp|co\b|company|holdings|inc|ltd|limited|[ivx]+\b)|\bspac\b"
@@ -78,6 +78,11 @@ def same_deal_as(deals: pd.DataFrame) -> pd.Series:
         pairs = pairs[~((pairs[amount] / pairs[f"{amount}_lead"] - 1).abs() > SAME_AMOUNT)]
     pairs = pairs[~pairs.deal_id_lead.isin(pairs.deal_id)]
     return pairs.sort_values("place_lead").groupby("row").deal_id_lead.first().reindex(deals.index).astype("str")
+
+
+def offers(deals: pd.DataFrame) -> pd.DataFrame:
+    """The announced offers for a company's shares, each once, whether or not control would pass."""
+    return deals[deals.kind.isin(OFFER_KINDS) & deals.same_deal_as.isna()]
 
 
 def all_bidders(deals: pd.DataFrame) -> pd.Series:

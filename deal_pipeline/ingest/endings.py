@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from deal_pipeline.features.entities import link, parties
-from deal_pipeline.features.history import offers
-from deal_pipeline.features.kinds import deal_kinds, same_deal_as
+from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.kinds import deal_kinds, offers, same_deal_as
 
 # A loser often withdraws a few days before the winner is announced.
 RIVAL_GRACE = pd.Timedelta(days=7)

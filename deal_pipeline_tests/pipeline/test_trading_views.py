@@ -1,0 +1,73 @@
+"""The deal sheet, the trades and the accuracy on broken deals, from files to views and pages."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from deal_pipeline import api
+from deal_pipeline_tests.homes import build, home_of, made_up_deals, report
+
+TERMS = {"status": "pending", "announced_on": pd.Timestamp("2022-06-01"), "offer_price_usd": 60, "currency": "USD"}
+CASES = [
+    {"deal_id": "CLUB", "target_name": "Club", "target_ticker": "C", "bidder_name": "Alpha Partners"},
+    {"deal_id": "CLUB2", "target_name": "Club", "target_ticker": "C", "bidder_name": "Beta Partners"},
+    {"deal_id": "SPLIT", "target_name": "Split", "target_ticker": "S"},
+    # The ECB's last rate for the rouble is of 1 March 2022.
+    {"deal_id": "ROUBLE", "target_name": "Rouble", "target_ticker": "R", "offer_price_usd": 6000, "currency": "RUB"},
+]
+CLOSES = {"C": [45, 58, 58], "S": [45, 58, 29], "R": [45, 58, 58]}
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    history = made_up_deals()
+    outbid = history[history.status == "failed"][::2]
+    rivals = outbid.assign(deal_id=outbid.deal_id + "R", bidder_name="Rival", status="completed")
+    rivals = rivals.assign(announced_on=rivals.resolved_on, resolved_on=rivals.resolved_on + pd.Timedelta(days=60))
+    days = ["2022-05-31", "2022-06-02", "2022-06-29"]
+    home = home_of(
+        tmp_path_factory.mktemp("trading"),
+        deals=pd.concat([history.assign(currency="USD"), rivals, pd.DataFrame([TERMS | each for each in CASES])]),
+        prices=pd.concat(
+            pd.DataFrame({"ticker": ticker, "date": days, "close_usd": closes}) for ticker, closes in CLOSES.items()
+        ),
+    )
+    report(home)
+    return home
+
+
+def sheet_of(home):
+    return api.sql(home, "FROM deal_sheet").set_index("deal_id")
+
+
+def test_a_deal_listed_twice_is_one_line_and_one_trade(home):
+    club = sheet_of(home).query("target_ticker == 'C'")
+    assert club.bidder_name.tolist() == ["Alpha Partners; Beta Partners"]
+    assert (club.spread_pct["CLUB"], club.priced_on["CLUB"]) == (pytest.approx(100 / 29), pd.Timestamp("2022-06-29"))
+    trades = api.sql(home, "SELECT deal_id, return_pct FROM trades ORDER BY 1")
+    assert trades.to_numpy().tolist() == [["CLUB", 0], ["ROUBLE", 0], ["SPLIT", -50]]
+
+
+def test_a_possible_split_is_named_on_the_sheet_and_the_backtest_s_page(home):
+    assert sheet_of(home).price_note["SPLIT"].startswith("possible split: the close moved -50% on 2022-06-29")
+    assert "looks like a split" in (home / "reports/backtest.html").read_text(encoding="utf-8")
+
+
+def test_accuracy_on_broken_deals_stands_beside_the_headline(home):
+    rows = api.sql(home, "FROM forecasts JOIN deals ON id = deal_id WHERE outcome IS NOT NULL")
+    assert {"completed", "outbid", "broke"} <= set(rows.ending)
+    rows = rows[rows.ending != "outbid"]
+    expected = roc_auc_score(rows.outcome, rows.probability)
+    stored = api.sql(home, "SELECT broken_roc_auc FROM metrics WHERE year IS NULL AND recipe = 'forecast'")
+    assert stored.broken_roc_auc[0] == pytest.approx(expected, abs=1e-5)
+    assert f"outbid, it is {expected:.2f}" in (home / "reports/index.html").read_text(encoding="utf-8")
+    assert "ROC AUC, broken deals" in (home / "reports/completion.html").read_text(encoding="utf-8")
+
+
+def test_supplying_rates_gives_the_spread_that_old_ones_withheld(home):
+    before = sheet_of(home).loc["ROUBLE"]
+    assert np.isnan(before.spread_pct) and "rates.csv" in before.price_note
+    (home / "rates.csv").write_text("Date,USD,RUB\n2022-06-01,1.1,121\n2022-06-28,1.1,110\n")
+    build(home, "completion/deal_sheet")
+    assert sheet_of(home).spread_pct["ROUBLE"] == pytest.approx(100 / 29)
