@@ -9,7 +9,7 @@ from deal_pipeline.features.timelines import Array
 from deal_pipeline.trading.arbitrage import DAY, is_for_cash
 
 WEEK = pd.Timedelta(days=PRICE_HOLDS_DAYS)
-# Shares may be suspended when a deal fails. A first close later than this is no part of the deal.
+# Shares may be suspended, as when a deal fails. After a longer break in its closes, a position counts as sold.
 LONGEST_SUSPENSION = pd.Timedelta(days=90)
 # Closes that stay further than this from a cash offer show that it is not what holders got, as beside a spin-off.
 NEAR_THE_OFFER = 1.15
@@ -23,7 +23,7 @@ def holdings(deals: pd.DataFrame, market: Market) -> tuple[pd.DataFrame, pd.Seri
     ended_on = deals.resolved_on.where(deals.status == "failed")[held.deal].to_numpy()
     splits = possible_splits(held[~(held.day >= ended_on)]).reindex(deals.index)
     last = held.groupby("deal").last().reindex(deals.index)
-    payment = _cash_payment(deals, series, market).where(last.value.notna())
+    payment = _cash_payment(deals, series, market).where(deals.resolved_on - last.day <= LONGEST_SUSPENSION)
     is_borne_out = _is_near(last.value, payment)
     # A last close may stand well under the offer, as before a close vote or where prices stop early.
     has_reached_offer = _is_near(held.groupby("deal").value.max().reindex(deals.index), payment)
@@ -50,7 +50,8 @@ def _closes_held(deals: pd.DataFrame, series: Array, market: Market) -> pd.DataF
     held = market.closes.paths(series, deals.as_of, end.mask(deals.status == "failed", end + LONGEST_SUSPENSION))
     days_past_end = (held.day > end[held.deal].to_numpy()).groupby(held.deal).cumsum()
     is_bought_in_time = held.groupby("deal").day.transform("first") <= (deals.as_of + WEEK)[held.deal].to_numpy()
-    return held[is_bought_in_time & (days_past_end <= 1)]
+    breaks_so_far = (held.groupby("deal").day.diff() > LONGEST_SUSPENSION).groupby(held.deal).cumsum()
+    return held[is_bought_in_time & (days_past_end <= 1) & (breaks_so_far == 0)]
 
 
 def _cash_payment(deals: pd.DataFrame, series: Array, market: Market) -> pd.Series:
@@ -61,7 +62,7 @@ def _cash_payment(deals: pd.DataFrame, series: Array, market: Market) -> pd.Seri
     # Where all prices stop before the end, a failed deal is spared its fall, so a completed one is not paid either.
     trading_days = pd.Series(market.prices.traded_on.unique()).sort_values(ignore_index=True)
     days_near_end = trading_days.searchsorted(deals.resolved_on, "right")
-    days_near_end -= trading_days.searchsorted(deals.resolved_on - 2 * WEEK)
+    days_near_end -= trading_days.searchsorted(deals.resolved_on - WEEK)
     is_paid = (deals.status == "completed") & is_for_cash(deals) & (days_near_end > 0) & ~lacks_currency(deals, eve)
     return (deals.offer_price_usd * growth * eve.shares).where(is_paid)
 

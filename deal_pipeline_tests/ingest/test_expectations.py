@@ -97,7 +97,7 @@ def test_a_column_that_cannot_be_parsed_refuses_its_file_until_it_is_left_out(co
 
 
 def test_a_vendor_s_unmapped_form_is_other(tmp_path):
-    text = "Target Name,Deal Status,Announce Date,Deal Type\n" + "A,Completed,2020-01-02,JV\n" * 10
+    text = "Target Name,Deal Status,Announce Date,Deal Type\n" + "A,Completed,2020-01-02,SWAP\n" * 10
     rows, summary = judged(saved(tmp_path, text))
     assert summary.fault is None
     assert set(rows.form) == {"other"}

@@ -106,6 +106,13 @@ def test_a_failed_deal_is_not_sold_years_later():
     assert traded(prices, bid(status="failed")).trades.return_pct[0] == TRUE
 
 
+@pytest.mark.parametrize("status", ["completed", "failed"])
+def test_a_position_is_not_held_through_years_with_no_prices(status):
+    prices = path(45, 58, 60) + closes("T", {"2022-12-01": 30, "2022-12-02": 62})
+    trade = traded(prices, bid(status=status, offer_price_usd=62) | {"resolved_on": "2022-12-02"}).trades.iloc[0]
+    assert trade.return_pct == TRUE and trade.prices_end_early
+
+
 def test_prices_that_never_reacted_are_not_the_target_s():
     prices = path(40, 40, 28, 28)
     assert traded(prices) is None and "never reacted" in quoted(prices).note
@@ -137,7 +144,7 @@ def test_a_final_offer_stays_out_of_the_comparison_with_the_market():
     assert raised.trades.return_pct[0] == pytest.approx(100 * 12 / 58)
     final = traded(prices, bid(status="completed", offer_price_usd=70, has_final_terms=1))
     assert final.trades[["implied_completion", "expected_return_pct"]].isna().all(axis=None)
-    assert final.rows.deals[2] == 0 and np.isnan(final.summary.annual_return_pct[2])
+    assert final.rows.deals[2] == 0 and np.isnan(final.rows.annual_return_pct[2])
 
 
 def test_two_listings_are_one_position_and_a_stake_is_none():
