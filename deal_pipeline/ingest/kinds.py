@@ -22,6 +22,7 @@ def deal_kinds(deals: pd.DataFrame) -> pd.Series:
     by_form = {form: deals.form == form for form in KINDS if form != "other"}
     by_terms = {
         "reorganisation": _is_reorganisation(deals),
+        "recapitalisation": _says(deals.bidder_name, r"^(?:creditors|bondholders)$"),
         "remaining stake": deals.stake_before_pct > CONTROL_PCT,
         "stake": stake_after <= CONTROL_PCT,
         "fund merger": _is_fund_merger(deals),

@@ -21,6 +21,7 @@ from deal_pipeline_tests.features.markets import deal, market_of
         ("Alder Inc", {"form": "joint venture"}, "joint venture"),
         ("Alder Inc", {"form": "spin-off"}, "spin-off"),
         ("Alder Inc", {"form": "recapitalisation"}, "recapitalisation"),
+        ("Alder Inc", {"form": "merger", "bidder_name": "Creditors"}, "recapitalisation"),
         ("Alder Inc", {"form": "other"}, "other"),
         ("Alder Acquisition Corp II", {}, "blank-cheque merger"),
         ("Alder Inc", {"bidder_name": "Birch Acquisition Corp", "has_stock": 1}, "blank-cheque merger"),
