@@ -4,6 +4,7 @@ import gc
 import io
 import re
 import shlex
+import shutil
 import sys
 from datetime import date, datetime
 from pathlib import Path
@@ -108,6 +109,9 @@ def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date)
     with sole_writer(home):
         click.echo("Simulating a market", err=True)
         write_market(home, SIZES[size], as_of, seed, sentiment_effect)
+        # A smaller market than the last one is no export that has lost rows.
+        for table in TABLES:
+            shutil.rmtree(home / "warehouse" / f"raw_{table}", ignore_errors=True)
         _run(home, [], None, as_of)
     click.echo(f"Open Dagster's UI with: {shlex.join([sys.argv[0], 'ui', str(home)])}")
 
@@ -178,7 +182,7 @@ def score(home: Path, file: Path, study: str | None, output: str | None) -> None
 @click.argument("query")
 @csv_options
 def sql(home: Path, query: str, output: str | None) -> None:
-    """Run a DuckDB query on the home's views. SHOW TABLES lists them."""
+    """Run a DuckDB query that reads the home's views. SHOW TABLES lists them."""
     from deal_pipeline.warehouse import views
     from deal_pipeline.warehouse.export import print_csv
 
@@ -188,6 +192,22 @@ def sql(home: Path, query: str, output: str | None) -> None:
             print_csv(header, views.rows_of(connection), output == "spreadsheet")
         elif (result := connection.sql(query)) is not None:
             result.show(max_rows=200, max_width=None if sys.stdout.isatty() else 10_000)
+
+
+@commands.command()
+@home_argument
+@click.argument("batch", type=click.IntRange(1))
+@click.option("--why", required=True, help="The reason, which the track record shows.")
+def retract(home: Path, batch: int, why: str) -> None:
+    """Mark a publication as withdrawn. Nothing is deleted. BATCH is its number on the track record's page."""
+    from deal_pipeline.warehouse import record
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        record.retract(home, batch, why)
+    click.echo(
+        f"Batch {batch} is retracted. The next run shows that, and publishes again any forecast that still holds."
+    )
 
 
 @commands.command()

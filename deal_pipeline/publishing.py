@@ -26,6 +26,7 @@ class Edition:
 class Published:
     # The study's rows of the record.
     rows: pd.DataFrame
+    retractions: pd.DataFrame
     # How far each pending deal's odds moved in their last publication.
     changes: pd.DataFrame
 
@@ -34,6 +35,7 @@ def publish(
     home: Path, study: Study, forecasts: pd.DataFrame, odds: pd.DataFrame | None, deals: pd.DataFrame, edition: Edition
 ) -> tuple[int, Published]:
     """Appends the forecasts and odds that are new or changed. Gives their count, and the record as it then stands."""
+    record.require_whole(home)
     added = 0
     changes = pd.DataFrame({"id": [], "change": []}).astype({"id": "str"})
     if len(forecasts):
@@ -46,4 +48,5 @@ def publish(
         added += record.publish(home, SHEET, rows)
         changes = pd.DataFrame({"id": rows.id, "change": record.change_since_last(home, SHEET, rows)})
     names = [study.name, SHEET] if study.has_deal_sheet else [study.name]
-    return added, Published(record.joined([record.read_record(home, name) for name in names]), changes)
+    rows = record.joined([record.read_record(home, name) for name in names])
+    return added, Published(rows, record.read_retractions(home), changes)

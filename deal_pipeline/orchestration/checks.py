@@ -46,18 +46,14 @@ def _result(faults: list[str], notes: list[str] | None = None, blocks: bool = Fa
     )
 
 
-def faults_of(table: str, files: list[FileSummary]) -> list[str]:
-    return [f"raw/{table}/{file.fault}" for file in files if file.fault]
-
-
-def expectations(table: str, files: list[FileSummary]) -> dg.AssetCheckResult:
+def expectations(faults: list[str], files: list[FileSummary]) -> dg.AssetCheckResult:
     notes = [
         f"{file.file}: {each.column} {each.expectation}, but for {each.unexpected:,} cells ({'; '.join(each.examples)})"
         for file in files
         for each in file.expectations
         if each.unexpected
     ]
-    return _result(faults_of(table, files), notes, blocks=True)
+    return _result(faults, notes, blocks=True)
 
 
 def is_fresh(table: str, stored: Years, as_of: date) -> dg.AssetCheckResult:

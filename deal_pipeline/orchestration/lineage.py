@@ -95,7 +95,7 @@ def declared(
         "key": key_of(name),
         "group_name": slug(group),
         "code_version": digest(code_version(*modules), bodies)[:12],
-        "metadata": {"settings": list(settings)} | (metadata or {}),
+        "metadata": (metadata or {}) | {"settings": list(settings)},
         "partitions_def": years,
         "backfill_policy": dg.BackfillPolicy.single_run() if years else None,
         "io_manager_key": IO_MANAGER,

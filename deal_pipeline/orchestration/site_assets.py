@@ -52,7 +52,7 @@ def site_asset() -> dg.AssetsDefinition:
     link = {"report": dg.MetadataValue.url("/reports/index.html")} if SERVES_REPORTS in os.environ else {}
 
     @dg.asset(
-        **declared("site", "reports", [pages, loading], ["is_simulated"], metadata=metadata | link),
+        **declared("site", "reports", [pages, loading], ["is_simulated"], metadata=link | metadata),
         ins={f"valid_{table}": all_years(f"valid_{table}") for table in TABLES}
         | {asset.replace("/", "_"): if_built(asset) for asset in optional},
         freshness_policy=DAILY,

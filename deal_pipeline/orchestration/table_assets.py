@@ -10,6 +10,7 @@ from deal_pipeline.errors import PipelineError
 from deal_pipeline.features import percentiles, ratios
 from deal_pipeline.ingest import tables
 from deal_pipeline.ingest.reader import FileSummary
+from deal_pipeline.ingest.shrinkage import shrinkage
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
@@ -24,6 +25,15 @@ from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
 def _by_year(rows: pd.DataFrame, years: pd.Series) -> dict[Slot, object]:
     return {int(year): of_year for year, of_year in rows.groupby(years.to_numpy(int))}
+
+
+def _lost_rows(home: Home, table: str, files: list[FileSummary]) -> list[str]:
+    """The fault of a table that is far smaller than the one that its raw asset last stored."""
+    stored = home.ledger.store.manifest(f"raw_{table}")
+    before = {file["file"]: file["rows_read"] for file in stored.metadata["files"]} if stored else {}
+    now = {file.file: file.rows_read for file in files}
+    fault = shrinkage(table, before, now, home.settings.of_table(table).accepted_rows)
+    return [fault] if fault else []
 
 
 def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
@@ -44,8 +54,9 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
             else:
                 read = tables.raw_table(home.path / "raw" / name, home.files(name), name, home.settings)
                 files = read.files
-            yield checks.expectations(name, files)
-            if faults := checks.faults_of(name, files):
+            faults = [f"raw/{name}/{file.fault}" for file in files if file.fault] or _lost_rows(home, name, files)
+            yield checks.expectations(faults, files)
+            if faults:
                 raise PipelineError("\n".join(faults))
         layouts = {file.file: file.layout for file in files}
         yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})

@@ -23,6 +23,8 @@ from deal_pipeline.warehouse.files import sole_writer, write_whole
 from deal_pipeline.warehouse.store import REPORTS
 
 WORKSPACE = b"load_from: [python_module: {module_name: deal_pipeline.definitions, location_name: deal_pipeline}]"
+# It holds every event of every run, which would flood the terminal.
+LOG = Path("dagster") / "ui.log"
 QUIET = ["--log-level", "warning", "--code-server-log-level", "error"]
 
 
@@ -41,14 +43,12 @@ def _dagster_home(home: Path) -> Iterator[Path]:
 
 @contextmanager
 def _dagster_dev(home: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
-    with _dagster_home(home) as folder:
+    with _dagster_home(home) as folder, (home / LOG).open("wb") as log:
         write_whole(folder / "workspace.yaml", WORKSPACE)
         variables = {"DAGSTER_HOME": str(folder), "DEAL_PIPELINE_HOME": str(home), SERVES_REPORTS: "1"}
-        # `dagster dev` is superseded only by a command for projects that `dg` has laid out.
-        variables["PYTHONWARNINGS"] = "ignore:Function `dev_command`"
         command = ["-m", "dagster", "dev", "-w", str(folder / "workspace.yaml"), "-h", HOST, "-p", str(port), *QUIET]
         process = subprocess.Popen(
-            [sys.executable, *command], env=os.environ | variables, cwd=folder, stdout=sys.stderr
+            [sys.executable, *command], env=os.environ | variables, cwd=folder, stdout=log, stderr=log
         )
         try:
             yield process
@@ -76,7 +76,7 @@ async def _serve(home: Path, listener: socket.socket, dagster: str, process: "su
                 await asyncio.sleep(0.5)
         finally:
             await runner.cleanup()
-    raise PipelineError("Dagster has stopped. Its messages are above")
+    raise PipelineError(f"Dagster has stopped. Its messages are in {home / LOG}")
 
 
 def serve(home: Path, port: int) -> None:

@@ -58,6 +58,7 @@ class TableSettings(FileMapping):
     features: dict[str, UserFeature] = {}
     complete_from: date | None = None
     complete_through: date | None = None
+    accepted_rows: int | None = None
     outcome_known_after_days: int = Field(default=730, gt=0)
 
     def for_file(self, name: str) -> FileSettings:

@@ -1,6 +1,5 @@
 """DuckDB views of a home's stored tables. A view whose table is not built yet is empty."""
 
-import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.parquet as pq
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Kind, Table
@@ -84,17 +86,28 @@ VIEWS = {
     "trades": View(
         "warehouse/studies/completion/backtest/all.trades.parquet", "deal_id TEXT, return_pct DOUBLE, note TEXT"
     ),
-    "published": View("published/[0-9]*.parquet", f"{_FORECAST}, probability DOUBLE, published_at TIMESTAMP"),
+    "retractions": View("published/_retractions/[0-9]*.parquet", "batch BIGINT, retracted_at TIMESTAMP, why TEXT"),
+    "published": View(
+        "published/[0-9]*.parquet",
+        f"{_FORECAST}, batch BIGINT, probability DOUBLE, published_at TIMESTAMP, is_retracted BOOLEAN",
+        "SELECT *, batch IN (SELECT batch FROM retractions) AS is_retracted FROM stored",
+    ),
 }
 
 
 def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    """A connection with these views, which can open no file: Arrow reads the views' files for it.
+
+    Where DuckDB may read a folder it may also write there, even from within a SELECT.
+    """
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    # In a schema of their own, SHOW TABLES does not list them.
+    connection.execute("CREATE SCHEMA files")
     for name in names:
         if files := sorted(home.glob(VIEWS[name].files)):
-            connection.execute(
-                f"CREATE VIEW {name} AS WITH stored AS ({_stored(connection, files)}) {VIEWS[name].query}"
-            )
+            stored = _stored(connection, name, files)
+            connection.execute(f"CREATE VIEW {name} AS WITH stored AS ({stored}) {VIEWS[name].query}")
         else:
             connection.execute(f"CREATE TABLE {name} ({VIEWS[name].columns})")
     return connection
@@ -113,29 +126,30 @@ def of_frames(frames: dict[str, list[Any]]) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def _stored(connection: duckdb.DuckDBPyConnection, files: list[Path]) -> str:
-    # DuckDB reads each name as a pattern, and `key=value` in a folder's name as a column.
-    names = ", ".join(str(duckdb.ConstantExpression(glob.escape(str(path)))) for path in files)
-    source = f"read_parquet([{names}], union_by_name = true, hive_partitioning = false)"
-    days = [
-        name
-        for name, kind, *_ in connection.sql(f"DESCRIBE FROM {source}").fetchall()
-        if kind == "TIMESTAMP" and name != "published_at"
-    ]
-    as_dates = ", ".join(f'"{name}"::DATE AS "{name}"' for name in days)
-    return f"SELECT * {f'REPLACE ({as_dates})' if days else ''} FROM {source}"
+def _stored(connection: duckdb.DuckDBPyConnection, name: str, files: list[Path]) -> str:
+    """Registers the files as `files.NAME`, and gives a query of them in which a day is a DATE."""
+    schema = pa.unify_schemas([pq.read_schema(path) for path in files], promote_options="permissive")
+    connection.execute("USE files")
+    connection.from_arrow(pyarrow.dataset.dataset(files, schema, format="parquet")).create_view(name)
+    connection.execute("USE main")
+    days = [field.name for field in schema if pa.types.is_timestamp(field.type) and not field.name.endswith("_at")]
+    as_dates = ", ".join(f'"{day}"::DATE AS "{day}"' for day in days)
+    return f"SELECT * {f'REPLACE ({as_dates})' if days else ''} FROM files.{name}"
 
 
 @contextmanager
 def opened_for(home: Path, text: str) -> Iterator[duckdb.DuckDBPyConnection]:
     """Only the views that the query names are opened; all of them if it names none."""
     words = set(re.findall(r"\w+", text.lower()))
+    words |= {"retractions"} if "published" in words else set()
     try:
         with connect(home, [name for name in VIEWS if name in words] or list(VIEWS)) as connection:
             yield connection
     except duckdb.CatalogException as error:
         raise PipelineError(f"{str(error).splitlines()[0]} The views are: {', '.join(VIEWS)}") from error
-    except duckdb.Error as error:
+    except duckdb.PermissionException as error:
+        raise PipelineError("sql reads the home's views, and opens no file. To save a result, use --csv") from error
+    except (duckdb.Error, pa.ArrowException) as error:
         raise PipelineError(str(error)) from error
 
 
