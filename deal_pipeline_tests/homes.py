@@ -16,7 +16,8 @@ from deal_pipeline import loading
 from deal_pipeline.api import sql
 from deal_pipeline.orchestration import launch
 from deal_pipeline.orchestration.home import Home, years_with_data
-from deal_pipeline.orchestration.jobs import REFRESH, Pipeline
+from deal_pipeline.orchestration.jobs import Pipeline
+from deal_pipeline.orchestration.lineage import REFRESH
 from deal_pipeline.orchestration.runs import Requester
 from deal_pipeline.orchestration.tags import COMMAND_LINE
 from deal_pipeline.schema import TABLES
@@ -92,9 +93,7 @@ def build(home, *assets, years=None, as_of=TODAY, instance=None, job=REFRESH):
     """Asks Dagster for some assets and all that they need, and gives the home as that leaves it."""
     pipeline = Pipeline(home, years_with_data(home, as_of).start)
     instance = instance or dg.DagsterInstance.ephemeral()
-    requester = Requester(
-        home, as_of, instance, pipeline.nodes, lambda: pipeline.job(job), COMMAND_LINE, lambda *_: None
-    )
+    requester = Requester(home, as_of, instance, pipeline.nodes, pipeline.job, job, COMMAND_LINE, lambda *_: None)
     wanted = upstream(pipeline.nodes, assets)
     requester.read_files()
     years = range(min(years), max(years) + 1) if years else years_with_data(home, as_of)

@@ -21,12 +21,11 @@ from deal_pipeline.orchestration.lineage import TRIALS, all_years, declared, slu
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, is_reusable, own_years, previous
 from deal_pipeline.orchestration.tags import years_of
 from deal_pipeline.reports import experiment as experiment_pages
-from deal_pipeline.reports.parts import ExperimentReport
 from deal_pipeline.settings.studies import Recipe, recipe
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.studies.study import Study
 from deal_pipeline.training.examples import Examples
-from deal_pipeline.warehouse.store import WHOLE, Stored, Years
+from deal_pipeline.warehouse.store import WHOLE, Pages, Stored, Years
 
 
 def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
@@ -71,10 +70,10 @@ def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
         ins={"results": whole(f"{name}/results")},
     )
     def report(context: Context, home: dg.ResourceParam[Home], results: Stored) -> Events:
-        def make() -> ExperimentReport:
+        def make() -> Pages:
             found = results.read(Results)
             page = experiment_pages.experiment_page(experiment, found.design, found.comparisons, home.is_simulated)
-            return ExperimentReport(page)
+            return Pages({f"{name}.html": page})
 
         yield from as_a_whole(context, home, make)
 

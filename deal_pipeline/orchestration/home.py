@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
@@ -51,11 +53,22 @@ class Home:
             self._hashes[table] = [(name, file_digest(folder / name)) for name, *_ in self.files(table)]
         return self._hashes[table]
 
+    def experiment_pages(self) -> dict[str, bool]:
+        """The experiments that have a page, and whether each is up to date.
+
+        The front page shows only this much. Were the pages its inputs, the UI would warn of them at every refresh.
+        """
+        reports = {name: f"{slug(name)}/report" for name in EXPERIMENTS}
+        built = [name for name in reports if (stored := self.ledger.stored(reports[name])) and not stored.is_empty]
+        return {name: self.ledger.is_up_to_date(reports[name]) for name in built}
+
     def _setting(self, name: str) -> Any:
-        """What an asset's `settings` name: a dotted key of pipeline.toml, or one of four facts about the home."""
+        """What an asset's `settings` name: a dotted key of pipeline.toml, or a fact about the home."""
         first, *rest = name.split(".")
         if first == "is_simulated":
             return self.is_simulated
+        if first == "experiment_pages":
+            return self.experiment_pages()
         if first == "rates":
             return file_digest(self.path / RATES_FILE)
         if first == "files":

@@ -15,7 +15,7 @@ from deal_pipeline.orchestration.experiment_assets import experiment_assets, tri
 from deal_pipeline.orchestration.fold_assets import fold_assets
 from deal_pipeline.orchestration.home import settings_or_defaults, years_with_data
 from deal_pipeline.orchestration.io_manager import warehouse
-from deal_pipeline.orchestration.lineage import IO_MANAGER, key_of, nodes_of, slug, years_from
+from deal_pipeline.orchestration.lineage import IO_MANAGER, REFRESH, SITE, key_of, nodes_of, slug, years_from
 from deal_pipeline.orchestration.notices import failure_sensor
 from deal_pipeline.orchestration.resource import home_resource
 from deal_pipeline.orchestration.site_assets import site_asset
@@ -27,8 +27,6 @@ from deal_pipeline.orchestration.trading_assets import trading_assets
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse.files import digest
 from deal_pipeline.warehouse.ledger import Node
-
-REFRESH = "refresh"
 
 
 @dataclass(frozen=True)
@@ -54,13 +52,14 @@ class Pipeline:
         return nodes_of(self.assets)
 
     def assets_of(self, *owners: str) -> list[str]:
-        """The assets of some studies or experiments, with the tables and the site."""
+        """The assets of some studies or experiments, with the tables."""
         prefixes = tuple(f"{slug(owner)}/" for owner in owners)
-        return [asset for asset in self.nodes if "/" not in asset or asset.startswith(prefixes)]
+        return [asset for asset in self.nodes if asset.startswith(prefixes) or ("/" not in asset and asset != SITE)]
 
     @cached_property
     def definitions(self) -> dg.Definitions:
-        assets = {REFRESH: self.assets_of(*STUDIES)} | {slug(name): self.assets_of(name) for name in EXPERIMENTS}
+        assets = {slug(name): self.assets_of(name) for name in EXPERIMENTS}
+        assets[REFRESH] = [*self.assets_of(*STUDIES), SITE]
         descriptions = {slug(name): experiment.question for name, experiment in EXPERIMENTS.items()}
         descriptions[REFRESH] = "Builds every study's forecasts and the report, reusing what is up to date."
         jobs = {

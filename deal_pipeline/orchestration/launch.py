@@ -13,8 +13,8 @@ from deal_pipeline.experiments.comparing import Results, newest_labelled_year
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.orchestration.home import Home, years_with_data
 from deal_pipeline.orchestration.instance import open_instance
-from deal_pipeline.orchestration.jobs import REFRESH, Pipeline
-from deal_pipeline.orchestration.lineage import slug
+from deal_pipeline.orchestration.jobs import Pipeline
+from deal_pipeline.orchestration.lineage import REFRESH, SITE, slug
 from deal_pipeline.orchestration.progress import progress_bar
 from deal_pipeline.orchestration.refusals import in_words
 from deal_pipeline.orchestration.runs import Requester
@@ -47,9 +47,7 @@ def _pipeline(path: Path, years: range | None, as_of: date) -> tuple[Pipeline, H
 def _requester(pipeline: Pipeline, job: str, as_of: date) -> Iterator[Requester]:
     """A requester of the job's runs, once the files have been read."""
     with open_instance(pipeline.home) as instance, progress_bar() as announce:
-        requester = Requester(
-            pipeline.home, as_of, instance, pipeline.nodes, lambda: pipeline.job(job), COMMAND_LINE, announce
-        )
+        requester = Requester(pipeline.home, as_of, instance, pipeline.nodes, pipeline.job, job, COMMAND_LINE, announce)
         requester.read_files()
         yield requester
 
@@ -103,16 +101,13 @@ def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Sum
     pipeline, home = _pipeline(path, years, as_of)
     for study in studies:
         check_recipes(home.plan(study))
-    assets = pipeline.assets_of(*studies)
+    assets = [*pipeline.assets_of(*studies), SITE]
     with _requester(pipeline, REFRESH, as_of) as requester:
         years = _with_data(years, path, as_of)
         requester.build_other_years(assets, years)
         requester.request(assets, years)
-        home = Home(path, pipeline.nodes, as_of)
-        if not home.ledger.is_up_to_date("site"):
-            # Dagster skipped it, along with the summaries of studies that lack some years.
-            requester.request(["site"], title="site")
-    return summary_of(home, studies)
+        requester.update_site()
+    return summary_of(Home(path, pipeline.nodes, as_of), studies)
 
 
 def experiment(path: Path, name: str, years: range | None) -> list[str]:
@@ -121,7 +116,7 @@ def experiment(path: Path, name: str, years: range | None) -> list[str]:
     assets = pipeline.assets_of(name)
     results, report = f"{slug(name)}/results", f"{slug(name)}/report"
     with _requester(pipeline, slug(name), home.as_of) as requester:
-        sample = [asset for asset in assets if asset not in (results, report, "site")]
+        sample = [asset for asset in assets if asset not in (results, report)]
         requester.request(sample, years_with_data(path, home.as_of))
         try:
             examples = _stored(home, f"{slug(name)}/examples").read(Examples)
@@ -129,7 +124,8 @@ def experiment(path: Path, name: str, years: range | None) -> list[str]:
             raise PipelineError(f"{name} cannot run: {reason}") from None
         newest = newest_labelled_year(name, examples)
         years = _with_data(years or range(newest, newest + 1), path, home.as_of)
-        requester.request([results, report, "site"], years)
+        requester.request([results, report], years)
+        requester.update_site()
     stored = _stored(home, results)
     found = None if stored.is_empty else stored.read(Results)
     for year, why in found.without_result.items() if found else ():

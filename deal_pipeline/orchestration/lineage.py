@@ -17,6 +17,8 @@ from deal_pipeline.warehouse.store import Stored, Years
 from deal_pipeline.warehouse.versions import code_version
 
 IO_MANAGER = "warehouse"
+REFRESH = "refresh"
+SITE = "site"
 TRIALS = "trials"
 REACH = "reach"
 OPTIONAL_INPUTS = "optional inputs"

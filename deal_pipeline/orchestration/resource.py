@@ -1,8 +1,10 @@
 """The resource `home`, which every asset and the IO manager take."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
@@ -43,38 +45,41 @@ def home_resource(
 ) -> dg.ResourceDefinition:
     """`jobs` gives the assets of each job that asks for what it needs when it is run whole."""
 
-    def prepare(context: dg.InitResourceContext, run: dg.DagsterRun, instance: dg.DagsterInstance, as_of: date) -> bool:
-        fail_killed_runs(path, instance)
-        for observation in changed_sources(path, instance):
-            instance.report_runless_asset_event(observation)
-        assets = jobs.get(run.job_name, [])
-        selected = {key.to_user_string() for key in run.asset_selection} if run.asset_selection else set(assets)
-        if REQUESTED_BY in run.tags or not assets or not selected >= set(assets):
-            return REQUESTED_BY in run.tags
+    def requester_for(run: dg.DagsterRun, instance: dg.DagsterInstance, as_of: date, log: Any) -> Requester | None:
+        """None for a run of only some assets, and for one that was itself requested."""
+        assets = set(jobs.get(run.job_name, ()))
+        selected = {key.to_user_string() for key in run.asset_selection} if run.asset_selection else assets
+        if REQUESTED_BY in run.tags or not assets or not selected >= assets:
+            return None
 
         def announce(title: str, count: int) -> None:
-            if context.log:
-                context.log.info(f"First, a run of its own builds {count} assets that this one needs: {title}")
+            log.info(f"A run of its own builds {count} assets for this one: {title}")
 
-        requester = Requester(path, as_of, instance, nodes, lambda: job_now(run.job_name), run.run_id, announce)
-        return _request_prerequisites(requester, assets, years_of(run))
+        return Requester(path, as_of, instance, nodes, job_now, run.job_name, run.run_id, announce)
 
     @dg.resource(config_schema={"as_of": AS_OF}, description=f"The home {path}. One run at a time works on it.")
     def home(context: dg.InitResourceContext) -> Iterator[Home]:
+        run = context.run
+        instance = context.instance
         with as_failure():
-            opened = Home(path, nodes, _as_of(context.resource_config.get("as_of")))
-        if not context.run or not context.instance:
+            as_of = _as_of(context.resource_config.get("as_of"))
+            opened = Home(path, nodes, as_of)
+        if not run or not instance:
             # A notebook is loading a value.
             yield opened
             return
-        with alive(path, context.run.run_id), sole_writer(path):
-            try:
-                with as_failure():
-                    # The settings may have changed while the run waited its turn.
-                    opened = Home(path, nodes, opened.as_of)
-                    opened.has_prerequisites = prepare(context, context.run, context.instance, opened.as_of)
-                yield opened
-            finally:
-                stop_torch_workers()
+        with alive(path, run.run_id), sole_writer(path), ExitStack() as at_end, as_failure():
+            at_end.callback(stop_torch_workers)
+            fail_killed_runs(path, instance)
+            for observation in changed_sources(path, instance):
+                instance.report_runless_asset_event(observation)
+            # The settings may have changed while the run waited its turn.
+            opened = Home(path, nodes, as_of)
+            opened.has_prerequisites = REQUESTED_BY in run.tags
+            if requester := requester_for(run, instance, as_of, context.log):
+                opened.has_prerequisites = _request_prerequisites(requester, jobs[run.job_name], years_of(run))
+            yield opened
+            if requester:
+                requester.update_site()
 
     return home

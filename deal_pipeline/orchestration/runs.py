@@ -1,7 +1,7 @@
 """Asks Dagster for runs: those of the command line, and those that a backfill's years rest on."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from uuid import uuid4
@@ -11,11 +11,12 @@ import dagster as dg
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
 from deal_pipeline.orchestration.causes import causes, tracebacks
 from deal_pipeline.orchestration.home import Home, years_with_data
-from deal_pipeline.orchestration.lineage import key_of
+from deal_pipeline.orchestration.lineage import REFRESH, SITE, key_of
 from deal_pipeline.orchestration.liveness import alive
 from deal_pipeline.orchestration.refusals import in_words
 from deal_pipeline.orchestration.tags import COMMAND_LINE, REQUESTED_BY, year_tags
 from deal_pipeline.warehouse.ledger import Ledger, Node
+from deal_pipeline.warehouse.store import WHOLE
 
 
 @dataclass
@@ -26,8 +27,9 @@ class Requester:
     as_of: date
     instance: dg.DagsterInstance
     nodes: dict[str, Node]
-    # Gives the job as it is now. Its partitions start where the data does, which reading the files can change.
-    job: Callable[[], dg.JobDefinition]
+    # Gives a job as it is now. Its partitions start where the data does, which reading the files can change.
+    job_now: Callable[[str], dg.JobDefinition]
+    job: str
     # The command line, or a run's id.
     requested_by: str
     # Told of each run as it starts: its title, and how many assets it has.
@@ -43,7 +45,7 @@ class Requester:
         }
         self.announce(in_words(years) or title, len(assets))
         with alive(self.home, run_id):
-            result = self.job().execute_in_process(
+            result = self.job_now(self.job).execute_in_process(
                 config,
                 self.instance,
                 raise_on_error=False,
@@ -81,6 +83,12 @@ class Requester:
         self._request_outdated(tables, every_year)
         folds = [asset for asset in yearly if asset not in tables]
         self._request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
+
+    def update_site(self) -> None:
+        """Requests the site if a run has left it behind: an experiment's, or one that skipped a study's summaries."""
+        ledger = self.ledger()
+        if ledger.outdated(SITE) == [(SITE, WHOLE)]:
+            replace(self, job=REFRESH).request([SITE], title=SITE)
 
     def _request_outdated(self, assets: list[str], years: range) -> None:
         ledger = self.ledger()

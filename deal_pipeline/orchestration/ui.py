@@ -92,6 +92,8 @@ def serve(home: Path, port: int) -> None:
             launch.read_files(home)
     with socket.create_server((HOST, 0)) as spare:
         dagster_port = spare.getsockname()[1]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell's background job ignores SIGINT. Dagster would inherit that, and then ignore our SIGTERM too.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _dagster_dev(home, dagster_port) as process:
         asyncio.run(_serve(home, listener, f"http://{HOST}:{dagster_port}", process))

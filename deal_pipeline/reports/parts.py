@@ -1,4 +1,4 @@
-"""What each study and experiment gives to the site: its pages, and its rows of the pages that span studies."""
+"""What each study gives to the site: its pages, and its rows of the pages that span studies."""
 
 from dataclasses import dataclass, replace
 from datetime import date
@@ -33,11 +33,6 @@ class StudyReport:
     roc_auc: float | None
     # On broken against completed deals, for a study of deals.
     broken_roc_auc: float | None = None
-
-
-@dataclass(frozen=True)
-class ExperimentReport:
-    page: Annotated[bytes, "pickled"]
 
 
 def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -> StudyReport:

@@ -6,6 +6,7 @@ import pandas as pd
 from deal_pipeline.evaluation.metrics import measure, resamples, with_intervals
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.warehouse.record import RETRACTION_DTYPES
 
 STUDY, PUBLISHED = Shown("study", "List"), Shown("published_at", "Published", "date")
 SUMMARY = [
@@ -20,6 +21,8 @@ ENDED = [
 BATCHES = [
     *(Shown("batch", "Number", "count"), PUBLISHED, STUDY, Shown("rows", "New or changed", "count")),
     *(Shown("data_hash", "Data hash"), Shown("model_version", "Newest model")),
+    Shown("retracted_at", "Retracted", "date"),
+    Shown("why", "Why", "words"),
 ]
 
 
@@ -32,10 +35,13 @@ def _summary(study: str, rows: pd.DataFrame) -> dict[str, object]:
     return {"study": study, "rows": len(rows), "ended": len(ended), **figures}
 
 
-def record_page(record: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool) -> bytes:
+def record_page(record: pd.DataFrame, retractions: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool) -> bytes:
     """A row counts with the first forecast that was published while its outcome was unknown."""
     record = record[record.is_simulated == is_simulated]
-    live = record[record.was_open].drop_duplicates(["study", "year", "id", "is_backdated"])
+    retractions = retractions.reindex(columns=list(RETRACTION_DTYPES)).astype(RETRACTION_DTYPES)
+    live = record[record.was_open & ~record.batch.isin(retractions.batch)].drop_duplicates(
+        ["study", "year", "id", "is_backdated"]
+    )
     outcomes = examples.astype({"study": "str", "id": "str"}).rename(columns={"study": "asked"})
     live = live.assign(asked=live.study.replace("deal_sheet", "completion")).merge(
         outcomes, how="left", on=["asked", "year", "id"]
@@ -64,5 +70,5 @@ def record_page(record: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool
             ENDED,
             empty="None has ended yet. Later runs fill this in.",
         ),
-        batches=Listing(batches.reset_index()[::-1], BATCHES, page_rows=12),
+        batches=Listing(batches.reset_index().merge(retractions, how="outer", on="batch")[::-1], BATCHES, page_rows=12),
     )

@@ -11,7 +11,7 @@ from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports import listings
 from deal_pipeline.reports.audit import audit_page
 from deal_pipeline.reports.pages import TITLES, render
-from deal_pipeline.reports.parts import ExperimentReport, StudyReport
+from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.record import record_page
 from deal_pipeline.reports.tables import Listing, Shown, workbook
 from deal_pipeline.studies import STUDIES
@@ -32,12 +32,14 @@ class Site:
     is_simulated: bool
     tables: dict[str, ValidTable]
     studies: dict[str, StudyReport]
-    experiments: dict[str, ExperimentReport]
+    # Those that have a page.
+    experiments: list[str]
     # Why each other study has no report.
     skipped: dict[str, str]
     # The reports that were built from earlier files, settings or code.
     outdated: list[str]
     record: pd.DataFrame
+    retractions: pd.DataFrame
 
     def _lists(self) -> dict[str, Listing]:
         lists = {}
@@ -63,7 +65,7 @@ class Site:
 
     def files(self) -> dict[str, bytes]:
         """Every file of the report, by its name under reports/, with the front page last."""
-        files = {f"{name}.html": report.page for name, report in self.experiments.items()}
+        files: dict[str, bytes] = {}
         for report in self.studies.values():
             files |= report.files
         for study, why in self.skipped.items():
@@ -80,7 +82,7 @@ class Site:
             outcomes = views.sql("SELECT study, year, id, outcome FROM examples").df()
             withheld = views.sql("SELECT DISTINCT feature FROM withheld").df()
             swapped = views.sql("SELECT DISTINCT feature, year FROM drift WHERE kind = 'swapped columns'").fetchall()
-        files["record.html"] = record_page(self.record, outcomes, self.is_simulated)
+        files["record.html"] = record_page(self.record, self.retractions, outcomes, self.is_simulated)
         return files | {"index.html": self._front_page(lists, data_end, len(withheld), swapped)}
 
     def _front_page(self, lists: dict[str, Listing], data_end: date | None, withheld: int, swapped: list[Any]) -> bytes:

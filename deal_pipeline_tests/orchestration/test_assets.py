@@ -51,11 +51,12 @@ def test_a_backfill_asks_dagster_for_the_earlier_years_and_publishes_nothing_fro
     backfill = materialise(home, years=[2018, 2019], instance=instance)
     assert backfill.success and sorted(set(stored_forecasts(home).year)) == [2017, 2018, 2019]
     asked = instance.get_runs(dg.RunsFilter(tags={REQUESTED_BY: backfill.run_id}))
-    assert [years_of(run) for run in asked] == [range(2016, 2018), range(2016, 2021), range(0)]
+    assert [years_of(run) for run in asked] == [range(0), range(2016, 2018), range(2016, 2021), range(0)]
     assert built_years(instance, "completion/forecasts") == [2016, 2017, 2018, 2019]
-    assert contents(home, "published", "reports") == {} and sql(home, "FROM screens").empty
+    assert contents(home, "published") == {} and sql(home, "FROM screens").empty
+    assert "Not built for all its years yet" in (home / "reports/index.html").read_text()
     assert materialise(home, years=[2020], instance=instance).success
-    assert len(sql(home, "FROM published WHERE study = 'completion'")) == 600 and instance.get_runs_count() == 5
+    assert len(sql(home, "FROM published WHERE study = 'completion'")) == 600 and instance.get_runs_count() == 6
 
 
 def test_the_command_line_says_which_years_a_partial_run_lacks(tmp_path):

@@ -26,7 +26,7 @@ def prepared(home, name):
 
 
 def page(home, name, year):
-    build(home, f"{slug(name)}/report", "site", years=[year], job=slug(name))
+    build(home, f"{slug(name)}/report", years=[year], job=slug(name))
     return (home / "reports" / f"{name}.html").read_text()
 
 
