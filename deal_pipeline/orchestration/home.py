@@ -7,14 +7,16 @@ from typing import Any
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.features.market import Market
+from deal_pipeline.loading import market_of
 from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.training.plan import Plan, study_plan
-from deal_pipeline.warehouse.files import Listing, data_files, existing_home, file_digest, quiet_listing
+from deal_pipeline.warehouse.files import Listing, data_files, digest, existing_home, file_digest, quiet_listing
 from deal_pipeline.warehouse.ledger import Ledger, Node
-from deal_pipeline.warehouse.store import Store
+from deal_pipeline.warehouse.store import Store, Years
 
 
 class Home:
@@ -27,6 +29,7 @@ class Home:
         self.ledger = Ledger(nodes, Store(self.path), self._setting)
         # Whether the run was given all that its years need. Any other year that is missing was not asked for.
         self.has_prerequisites = False
+        self._priced_market: tuple[str, Market] | None = None
         self._files: dict[str, Listing] = {}
         self._hashes: dict[str, list[tuple[str, str | None]]] = {}
 
@@ -40,6 +43,16 @@ class Home:
 
     def plan(self, study: str) -> Plan:
         return study_plan(self.settings, study)
+
+    def market(self, tables: dict[str, Years], is_about_deals: bool) -> Market:
+        """The market of an asset's input tables. The last one with prices is kept, as indexing them takes seconds."""
+        key = digest({name: years.version for name, years in tables.items()}, is_about_deals)
+        if self._priced_market and self._priced_market[0] == key:
+            return self._priced_market[1]
+        market = market_of(tables, self.settings, is_about_deals)
+        if "valid_prices" in tables:
+            self._priced_market = (key, market)
+        return market
 
     def files(self, table: str) -> Listing:
         """A table's files, as they were when the run first looked."""

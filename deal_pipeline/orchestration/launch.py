@@ -1,5 +1,6 @@
 """The runs that the command line starts. The caller holds the home's lock."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +50,8 @@ def _requester(pipeline: Pipeline, job: str, as_of: date) -> Iterator[Requester]
     with open_instance(pipeline.home) as instance, progress_bar() as announce:
         requester = Requester(pipeline.home, as_of, instance, pipeline.nodes, pipeline.job, job, COMMAND_LINE, announce)
         requester.read_files()
+        # Dagster's storage makes much garbage, and each search for it would visit all the loaded libraries.
+        gc.freeze()
         yield requester
 
 

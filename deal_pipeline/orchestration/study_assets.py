@@ -96,7 +96,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         def make() -> pd.DataFrame:
             rows = loading.all_forecasts(forecasts, examples)
             contributions = [explanations[year].frame() for year in explanations]
-            market = loading.market_of(tables, home.settings, not study.is_about_companies)
+            market = home.market(tables, not study.is_about_companies)
             return findings.screen(home.plan(name), loading.all_examples(examples), rows, contributions, market)
 
         yield from as_a_whole(context, home, make)

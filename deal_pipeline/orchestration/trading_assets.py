@@ -79,7 +79,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
         def make() -> pd.DataFrame:
             rows = odds.frame().merge(published.frame("changes"), how="left", on="id")
             conflicts = tables["valid_deals"][WHOLE].frame("conflicts")
-            market = loading.market_of(tables, home.settings, is_about_deals=True)
+            market = home.market(tables, is_about_deals=True)
             return sheets.deal_sheet(rows, conflicts, market, home.settings.arbitrage)
 
         yield from as_a_whole(context, home, make)
@@ -99,7 +99,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
         def make() -> Backtest:
             forecasts = screen.frame()
-            market = loading.market_of(tables, home.settings, is_about_deals=True)
+            market = home.market(tables, is_about_deals=True)
             return history.backtest_of(forecasts, market, home.settings.arbitrage)
 
         yield from as_a_whole(context, home, make)

@@ -31,13 +31,10 @@ class Fold:
     training_features: pd.DataFrame
     # The columns that the leak audit took out, each with its reason.
     withheld: pd.DataFrame
+    # The features that its models may use.
+    columns: list[str]
     training_rows: int
     base_rate: float
-
-    @property
-    def columns(self) -> list[str]:
-        """The features that its models may use."""
-        return [name for name in self.features if name != "year"]
 
     @cached_property
     def labelled(self) -> pd.DataFrame:
@@ -131,6 +128,7 @@ def split(plan: Plan, cases: Cases, year: int) -> Fold:
         training=training,
         training_features=cases.features_of(training, columns).assign(year=training.year),
         withheld=withheld.astype({"study": "str", "feature": "str", "reason": "str"}),
+        columns=columns,
         training_rows=len(labelled),
         base_rate=float(eventual_rate(training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training))),
     )

@@ -7,7 +7,7 @@ is a pickle, and the other fields are JSON in the manifest.
 import pickle
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -84,14 +84,35 @@ def decode_field(kind: type[Result], value: Any) -> Result:
     return decoded
 
 
+class _ReadOnUse:
+    """Makes a dataclass read each of its files when the field is first used. Most stages use only some."""
+
+    _readers: dict[str, Callable[[], Any]]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_readers", ()):
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._readers[name]())
+
+
+@cache
+def _reading_on_use(kind: type) -> type:
+    return type(kind.__name__, (kind, _ReadOnUse), {})
+
+
+def _unpickle(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
+
+
 def decode(kind: type[Result], metadata: dict[str, Any], path_of: Callable[[str], Path]) -> Result:
     """The dataclass that was encoded. `path_of` gives a file from the end of its name."""
-    values = {}
+    result: Result = object.__new__(_reading_on_use(kind))  # type: ignore[arg-type]
+    readers = vars(result)["_readers"] = {}
     for name, hint in _field_types(kind).items():  # type: ignore[arg-type]
         if hint is pd.DataFrame:
-            values[name] = read_frames([path_of(frame_suffix(name))])
+            readers[name] = partial(read_frames, [path_of(frame_suffix(name))])
         elif "pickled" in get_args(hint):
-            values[name] = pickle.loads(path_of(f".{name}.pickle").read_bytes())
+            readers[name] = partial(_unpickle, path_of(f".{name}.pickle"))
         else:
-            values[name] = decode_field(hint, metadata[name])
-    return kind(**values)
+            vars(result)[name] = decode_field(hint, metadata[name])
+    return result
