@@ -11,6 +11,7 @@ import dagster as dg
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.learning.workers import stop_torch_workers
 from deal_pipeline.orchestration.home import Home
+from deal_pipeline.orchestration.instance import history_kept_open
 from deal_pipeline.orchestration.liveness import alive, fail_killed_runs
 from deal_pipeline.orchestration.refusals import as_failure
 from deal_pipeline.orchestration.runs import Requester
@@ -68,7 +69,7 @@ def home_resource(
             # A notebook is loading a value.
             yield opened
             return
-        with alive(path, run.run_id), sole_writer(path), ExitStack() as at_end, as_failure():
+        with alive(path, run.run_id), sole_writer(path), history_kept_open(path), ExitStack() as at_end, as_failure():
             at_end.callback(stop_torch_workers)
             fail_killed_runs(path, instance)
             for observation in changed_sources(path, instance):

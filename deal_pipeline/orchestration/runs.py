@@ -11,6 +11,7 @@ import dagster as dg
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
 from deal_pipeline.orchestration.causes import causes, tracebacks
 from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.instance import history_kept_open
 from deal_pipeline.orchestration.lineage import REFRESH, SITE, key_of
 from deal_pipeline.orchestration.liveness import alive
 from deal_pipeline.orchestration.refusals import in_words
@@ -44,7 +45,7 @@ class Requester:
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         }
         self.announce(in_words(years) or title, len(assets))
-        with alive(self.home, run_id):
+        with alive(self.home, run_id), history_kept_open(self.home):
             result = self.job_now(self.job).execute_in_process(
                 config,
                 self.instance,

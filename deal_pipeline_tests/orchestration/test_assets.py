@@ -132,6 +132,18 @@ def test_a_bad_table_fails_its_check_and_nothing_is_stored_or_built_on_it(deals,
     assert materialise(refreshed, "raw_companies", "valid_companies", years=[2020]).success
 
 
+def test_an_export_that_lost_rows_is_stopped_until_its_size_is_accepted(refreshed):
+    before = contents(refreshed, *EVERYTHING)
+    home_of(refreshed, deals=DEALS[:300])
+    for _ in range(2):
+        message = why(materialise(refreshed, "raw_deals"))
+        assert "deals.csv has 300 rows, and had 450" in message and "`accepted_rows = 300` under [deals]" in message
+    assert contents(refreshed, *EVERYTHING) == before
+    (refreshed / "raw/deals/deals.csv").rename(refreshed / "raw/deals/renamed.csv")
+    assert "renamed.csv) has 300 rows" in why(materialise(refreshed, "raw_deals"))
+    assert materialise(home_of(refreshed, f"deals.accepted_rows = 300\n{ONE_LOGIT}"), "raw_deals").success
+
+
 def test_checks_name_what_they_find_whichever_year_was_built_last(tmp_path):
     deals = DEALS.assign(fee=(DEALS.status == "failed") * 1, value_musd=DEALS.value_musd.mask(DEALS.index == 3, -5))
     home = home_of(tmp_path, 'deals.features.fee = { kind = "flag", known = "announcement" }', deals=deals)

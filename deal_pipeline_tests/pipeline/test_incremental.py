@@ -94,7 +94,7 @@ CLICKS = st.tuples(st.sampled_from(ENDS), st.sampled_from([1, 3, 99, 99]), YEARS
 
 def edited(home, deals, edit, year):
     of_year = deals.announced_on.dt.year == year
-    options = (home / "pipeline.toml").read_text()
+    options = (home / "pipeline.toml").read_text().partition("[deals]")[0]
     if edit == "flip":
         deals = deals.assign(status=deals.status.mask(of_year & (deals.index % 9 == 0), "failed"))
     elif edit == "drop" and not of_year.all():
@@ -106,7 +106,7 @@ def edited(home, deals, edit, year):
     elif edit == "truncate":
         for path in home.glob(f"warehouse/studies/*/*/{year}.parquet"):
             path.write_bytes(path.read_bytes()[:100])
-    home_of(home, options, deals=deals)
+    home_of(home, f"{options}[deals]\naccepted_rows = {len(deals)}", deals=deals)
     return deals
 
 

@@ -1,8 +1,11 @@
 import pandas as pd
 import pytest
 
+from deal_pipeline.api import sql
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.warehouse import record
+from deal_pipeline.warehouse.files import listing
+from deal_pipeline_tests.homes import command, home_of, made_up_deals
 
 
 def forecasts(**chances):
@@ -55,3 +58,50 @@ def test_a_damaged_or_newer_record_stops_the_run_and_is_left_alone(tmp_path):
     with pytest.raises(PipelineError, match="Restore it from a backup"):
         record.publish(tmp_path, "s", forecasts(a=0.2))
     assert record.record_files(tmp_path) == [path] and path.read_bytes() == b"half"
+
+
+def test_a_retraction_deletes_nothing_and_lets_a_forecast_be_published_again(tmp_path):
+    record.publish(tmp_path, "s", forecasts(a=0.1))
+    before = record.record_files(tmp_path)[0].read_bytes()
+    command("retract", home_of(tmp_path, deals=made_up_deals(1)), 1, "--why", "wrong file")
+    assert record.publish(tmp_path, "s", forecasts(a=0.1)) == 1
+    assert record.record_files(tmp_path)[0].read_bytes() == before
+    assert sql(tmp_path, "SELECT is_retracted FROM published ORDER BY batch").is_retracted.tolist() == [True, False]
+    assert sql(tmp_path, "FROM retractions").why.tolist() == ["wrong file"]
+    for batch, cause in ((1, "already retracted"), (3, "no batch 3")):
+        with pytest.raises(PipelineError, match=cause):
+            record.retract(tmp_path, batch, "again")
+
+
+@pytest.mark.parametrize("lost", [0, 1], ids=["an early one", "the newest"])
+def test_a_missing_batch_is_noticed_until_it_is_retracted(lost, tmp_path):
+    for chance in (0.1, 0.2):
+        record.publish(tmp_path, "s", forecasts(a=chance))
+    record.require_whole(tmp_path)
+    record.record_files(tmp_path)[lost].unlink()
+    with pytest.raises(PipelineError, match=f"lacks batch {lost + 1}"):
+        record.require_whole(tmp_path)
+    record.retract(tmp_path, lost + 1, "lost")
+    record.require_whole(tmp_path)
+    record.publish(tmp_path, "s", forecasts(a=0.3))
+    assert record.read_record(tmp_path).batch.max() == 3
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "COPY (SELECT 1) TO '{batch}'",
+        "WITH written AS (COPY (SELECT 1) TO '{batch}') FROM written",
+        "EXPORT DATABASE '{home}/export'",
+        "ATTACH '{home}/new.db'",
+        "FROM read_text('{outside}')",
+        "SET enable_external_access = true; FROM read_text('{outside}')",
+    ],
+)
+def test_sql_writes_nothing_and_reads_nothing_outside_the_home(query, tmp_path):
+    record.publish(home := home_of(tmp_path / "home", deals=made_up_deals(1)), "s", forecasts(a=0.1))
+    (outside := tmp_path / "private.txt").write_text("private")
+    before = listing(tmp_path)
+    with pytest.raises(PipelineError, match=r"opens no file|locked"):
+        sql(home, query.format(home=home, batch=record.record_files(home)[0], outside=outside))
+    assert listing(tmp_path) == before and len(sql(home, "PIVOT published ON year USING count(*) GROUP BY study")) == 1
