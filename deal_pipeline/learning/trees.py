@@ -47,13 +47,11 @@ class Booster(Classifier):
         raise NotImplementedError
 
     def _shap(self, inputs: Any) -> Array:
-        import shap
-
-        return np.asarray(shap.TreeExplainer(self.booster_).shap_values(inputs, check_additivity=False), float)
+        """A column a feature, and last the base value: the trees' mean output over their training rows."""
+        raise NotImplementedError
 
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        values = pd.DataFrame(self._shap(self._inputs(X)), columns=self.encoder_.names)
-        return values.assign(**{BASE: self.decision_function(X) - values.sum(axis=1)})
+        return pd.DataFrame(self._shap(self._inputs(X)), columns=[*self.encoder_.names, BASE])
 
 
 class LightGbm(Booster):
@@ -108,8 +106,9 @@ class LightGbm(Booster):
 
     def _shap(self, inputs: Array) -> Array:
         if len(inputs) < ROWS_WORTH_TABLES:
-            return np.asarray(self.booster_.predict(inputs, pred_contrib=True, num_threads=1)[:, :-1])
-        return tree_shap(self.booster_, inputs)
+            return np.asarray(self.booster_.predict(inputs, pred_contrib=True, num_threads=1))
+        base = self.booster_.predict(inputs[:1], pred_contrib=True, num_threads=1)[0, -1]
+        return np.column_stack([tree_shap(self.booster_, inputs), np.full(len(inputs), base)])
 
 
 class Forest(LightGbm):
@@ -158,6 +157,9 @@ class XgBoost(Booster):
     def decision_function(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), output_margin=True), dtype=float)
 
+    def _shap(self, inputs: Any) -> Array:
+        return np.asarray(self.booster_.predict(inputs, pred_contribs=True), dtype=float)
+
 
 class CatBoost(Booster):
     def _inputs(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -188,3 +190,9 @@ class CatBoost(Booster):
 
     def decision_function(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), prediction_type="RawFormulaVal", thread_count=1))
+
+    def _shap(self, inputs: Any) -> Array:
+        from catboost import Pool
+
+        pool = Pool(inputs, cat_features=self.encoder_.category_places)
+        return np.asarray(self.booster_.get_feature_importance(pool, type="ShapValues", thread_count=1))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deal_pipeline.errors import PipelineError
 from deal_pipeline.learning.classifier import BASE, BaseRate
 from deal_pipeline.learning.frames import Array, sequence_of
 from deal_pipeline.learning.imputers import PERIOD
@@ -16,6 +17,8 @@ from deal_pipeline.settings.studies import Recipe
 # The stages of a fit, in order, with the kinds of step in each.
 LEVELS = {"imputed": ("imputer",), "reduced": ("reducer", "selector"), "resampled": ("sampler",), "models": ("model",)}
 VALIDATION_SHARE = 0.25
+# In log-odds. Single precision leaves far less than this between a score and the sum of its SHAP values.
+MAX_ROUNDING_ERROR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -134,5 +137,10 @@ class Predictor:
             values = values.drop(columns=days).assign(
                 sentiment_mean=values[days].sum(axis=1) + values.get("sentiment_mean", 0)
             )
-        # What single precision leaves over goes to the base, so that the parts add up.
-        return values.assign(**{BASE: values[BASE] + self.log_odds(imputed) - values.sum(axis=1)})
+        remainder = self.log_odds(imputed) - values.sum(axis=1, skipna=False)
+        if not (remainder.abs() <= MAX_ROUNDING_ERROR).all():
+            raise PipelineError(
+                f"the SHAP values of the model {self.recipe.model['name']} do not add up to its log-odds: "
+                f"they are off by up to {remainder.abs().max():.3g}"
+            )
+        return values.assign(**{BASE: values[BASE] + remainder})

@@ -12,6 +12,7 @@ from sklearn.impute import KNNImputer
 from sklearn.metrics import roc_auc_score
 
 from deal_pipeline.learning.blend import at_base_rate, fit_weights
+from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.imputers import PERIOD, Constant, Knn
 from deal_pipeline.learning.linear import Logit
 from deal_pipeline.learning.neighbours import fill_from_neighbours
@@ -154,7 +155,9 @@ def test_our_tree_shap_is_the_library_s(seed, depth, random_splits, gaps):
     X, y = sample(seed=seed, gaps=gaps)
     model.fit(X, y | (X.kind == "a").to_numpy())
     unseen = sample(ROWS_WORTH_TABLES, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
-    expected = shap.TreeExplainer(model.booster_).shap_values(model.encoder_.encode(unseen))
+    explainer = shap.TreeExplainer(model.booster_)
+    expected = explainer.shap_values(model.encoder_.encode(unseen))
+    assert model.contributions(unseen)[BASE].to_numpy() == pytest.approx(explainer.expected_value, abs=1e-9)
     assert model.contributions(unseen).to_numpy()[:, :-1] == pytest.approx(expected, abs=1e-9)
     assert model.contributions(unseen[:3]).to_numpy()[:, :-1] == pytest.approx(expected[:3], abs=1e-9)
 
