@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import Catalogue, themed
-from deal_pipeline.schema.companies import RETURN_HORIZONS
+from deal_pipeline.schema import Known
+from deal_pipeline.schema.companies import COMPANIES, RETURN_HORIZONS
 
 PAPER_VARIABLES: Catalogue = {
     **themed(
@@ -19,8 +20,8 @@ PAPER_VARIABLES: Catalogue = {
         has_poison_pill="Poison pill",
         buyback_yield_pct="Buyback yield, %",
         payout_ratio_pct="Dividend payout, %",
-        fcf_to_executive_pay="Free cash flow to executive pay",
-        fcf_to_board_pay="Free cash flow to board pay",
+        fcf_to_executive_pay="Free cash flow to last year's executive pay",
+        fcf_to_board_pay="Free cash flow to last year's board pay",
     ),
     **themed(
         "Ownership",
@@ -97,7 +98,7 @@ RATIOS: Catalogue = {
         "Governance",
         dividend_yield_pct="Dividend yield, %",
         dividends_to_equity="Dividends to equity",
-        pay_to_market_cap_pct="Executive pay to market value, %",
+        pay_to_market_cap_pct="Last year's executive pay to market value, %",
     ),
     **themed(
         "Changes",
@@ -110,10 +111,21 @@ RATIOS: Catalogue = {
     ),
 }
 IDENTITY = ["year", "ticker", "name", "company_id", "sector", "industry"]
+PUBLISHED_LATE = [column.name for column in COMPANIES.columns if column.known is Known.NEXT_SPRING]
+# The ratios that are missing wherever one of the columns with telling gaps is.
+WITH_TELLING_GAPS = [
+    *(column.name for column in COMPANIES.columns if column.has_telling_gaps and column.name in RATIOS),
+    "board_size_change",
+    "buyback_yield_pct",
+    "fcf_to_executive_pay",
+    "fcf_to_board_pay",
+    "pay_to_market_cap_pct",
+]
 
 
 def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
-    return numerator / denominator.where(denominator != 0)
+    """The ratio, or NaN unless the denominator is positive: over a loss, the most debt would rank as the least."""
+    return numerator / denominator.where(denominator > 0)
 
 
 def share_class_groups(companies: pd.DataFrame) -> pd.Series:
@@ -132,7 +144,8 @@ def one_row_a_company(companies: pd.DataFrame, users_columns: list[str]) -> pd.D
 
 
 def _assets(c: pd.DataFrame) -> pd.Series:
-    from_book = over(c.market_cap_musd, c.price_to_book) * c.assets_to_equity
+    # Negative equity turns the sign of both ratios.
+    from_book = over(c.market_cap_musd, c.price_to_book.abs()) * c.assets_to_equity.abs()
     return c.total_assets_musd.fillna(over(c.revenue_musd, c.sales_to_assets)).fillna(from_book)
 
 
@@ -140,10 +153,35 @@ def _turnover(c: pd.DataFrame) -> pd.Series:
     return 100 * over(c.volume_30d_shares, c.shares_outstanding)
 
 
+def _year_before(companies: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
+    """Each company's row of the year before, or a row of gaps."""
+    earlier = history.assign(year=history.year + 1)
+    return companies[["year", "ticker"]].merge(earlier, how="left", on=["year", "ticker"])
+
+
+def _meaningful_vendor_ratios(c: pd.DataFrame) -> dict[str, pd.Series]:
+    """The ratios that files give ready-made, with NaN where their denominator is negative, as `over` has it."""
+    has_negative_equity = (c.assets_to_equity < 0) | (c.price_to_book < 0)
+    has_negative_sales = c.revenue_musd < 0
+    is_meaningless = {
+        "price_to_earnings": c.price_to_earnings <= 0,
+        "payout_ratio_pct": c.payout_ratio_pct < 0,
+        "price_to_book": c.price_to_book <= 0,
+        "assets_to_equity": c.assets_to_equity <= 0,
+        "roe_pct": has_negative_equity,
+        "ev_to_sales": has_negative_sales,
+        "ebitda_margin_pct": has_negative_sales,
+        "operating_margin_pct": has_negative_sales,
+    }
+    return {name: c[name].mask(where) for name, where in is_meaningless.items()}
+
+
 def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
     """One row a company and year. `history` holds the snapshots of the year before."""
     c = one_row_a_company(companies, users_columns)
+    before = _year_before(c, history.assign(assets_musd=_assets(history), turnover_pct=_turnover(history)))
     assets = _assets(c)
+    c = c.assign(**before[PUBLISHED_LATE], **_meaningful_vendor_ratios(c))
     c = c.assign(
         buyback_yield_pct=100 * over(c.buybacks_musd, c.market_cap_musd),
         fcf_to_executive_pay=over(c.free_cash_flow_musd, c.executive_pay_musd),
@@ -175,8 +213,6 @@ def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns
             for shorter, longer in pairwise(RETURN_HORIZONS)
         },
     )
-    earlier = history.assign(assets_musd=_assets(history), turnover_pct=_turnover(history), year=history.year + 1)
-    before = c[["year", "ticker"]].merge(earlier, how="left", on=["year", "ticker"])
     changes = {name: c[source] - before[source] for name, source in CHANGES.items()}
     c = c.assign(last_year_assets_musd=before.assets_musd, **changes)
     ratios = c[list(RATIOS)].replace([np.inf, -np.inf], np.nan)

@@ -9,8 +9,9 @@ def _number(name: str, description: str, low: float | None = None, high: float |
     return Column(name, Kind.NUMBER, Known.SNAPSHOT, description, low=low, high=high)
 
 
-def _flag(name: str, description: str) -> Column:
-    return Column(name, Kind.FLAG, Known.SNAPSHOT, description)
+def _governance(name: str, kind: Kind, description: str, known: Known = Known.SNAPSHOT) -> Column:
+    """A column that vendors take from the proxy statement of the next spring."""
+    return Column(name, kind, known, description, low=0 if kind is Kind.NUMBER else None, has_telling_gaps=True)
 
 
 COMPANIES = Table(
@@ -29,15 +30,15 @@ COMPANIES = Table(
         CURRENCY,
         _number("market_cap_musd", "Market value", 0),
         _number("enterprise_value_musd", "Enterprise value"),
-        _flag("has_dual_class", "Dual-class voting"),
-        _flag("has_female_ceo", "Female CEO"),
-        _flag("has_classified_board", "Classified board"),
-        _flag("has_poison_pill", "Poison pill"),
-        _number("ceo_tenure_years", "CEO's tenure", 0),
-        _number("board_size", "Board size", 0),
-        _number("executive_pay_musd", "Total pay of executives", 0),
-        _number("board_pay_musd", "Total pay of the board", 0),
-        _number("buybacks_musd", "Shares bought back, 12 months"),
+        _governance("has_dual_class", Kind.FLAG, "Dual-class voting"),
+        _governance("has_female_ceo", Kind.FLAG, "Female CEO"),
+        _governance("has_classified_board", Kind.FLAG, "Classified board"),
+        _governance("has_poison_pill", Kind.FLAG, "Poison pill"),
+        _governance("ceo_tenure_years", Kind.NUMBER, "CEO's tenure"),
+        _governance("board_size", Kind.NUMBER, "Board size"),
+        _governance("executive_pay_musd", Kind.NUMBER, "Total pay of executives for the year", Known.NEXT_SPRING),
+        _governance("board_pay_musd", Kind.NUMBER, "Total pay of the board for the year", Known.NEXT_SPRING),
+        Column("buybacks_musd", Kind.NUMBER, Known.SNAPSHOT, "Shares bought back, 12 months", has_telling_gaps=True),
         _number("dividends_musd", "Dividends to common shareholders, 12 months"),
         _number("payout_ratio_pct", "Dividend payout ratio"),
         _number("free_float_pct", "Free float", 0, 100),

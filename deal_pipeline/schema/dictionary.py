@@ -8,13 +8,16 @@ INTRODUCTION = """# Data dictionary
 
 `_on` is a date, `_musd` millions of dollars, `_usd` dollars, and `_pct` runs from 0 to 100. "Known at" says when
 a value becomes public; a column known at `export` is rewritten by vendors, so it only serves to match rows.
+One known at `next-spring` is first used with the next year's snapshot. Models never learn from the gaps of a column
+that is marked "gaps hidden"; [studies](studies.md#late-figures-and-their-gaps) says why.
 """
 
 
 def _row(column: Column) -> str:
     bounds = (f"{word} {bound:g}" for word, bound in (("from", column.low), ("to", column.high)) if bound is not None)
     values = ", ".join(column.choices) or " ".join([column.kind, *bounds])
-    return f"| `{column.name}`{' (required)' * column.required} | {values} | {column.known} | {column.description} |"
+    known = f"{column.known}, gaps hidden" if column.has_telling_gaps else column.known
+    return f"| `{column.name}`{' (required)' * column.required} | {values} | {known} | {column.description} |"
 
 
 def dictionary() -> str:

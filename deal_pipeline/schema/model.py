@@ -24,6 +24,8 @@ class Known(StrEnum):
     RUMOUR = "rumour"
     ANNOUNCEMENT = "announcement"
     SNAPSHOT = "snapshot"
+    # It is for the year that ends on a snapshot, and comes out months later, so the next snapshot is the first to know.
+    NEXT_SPRING = "next-spring"
     START = "start"
     DAY_END = "day-end"
     RESOLUTION = "resolution"
@@ -45,6 +47,8 @@ class Column:
     is_users: bool = False
     # The pipeline works it out, so no file's column is read as it.
     is_derived: bool = False
+    # Vendors fill it in from later filings, which a firm that is bought never makes, so a gap foretells a bid.
+    has_telling_gaps: bool = False
 
     @property
     def is_money(self) -> bool:

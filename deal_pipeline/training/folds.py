@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.errors import NoResult
+from deal_pipeline.features.ratios import WITH_TELLING_GAPS
 from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.survival import eventual_rate
 from deal_pipeline.training.audit import audit
 from deal_pipeline.training.examples import Cases
+from deal_pipeline.training.gaps import with_gaps_hidden
 from deal_pipeline.training.plan import WALK_FORWARD, Plan
 
 MIN_ROWS = 100
@@ -123,13 +125,18 @@ def split(plan: Plan, cases: Cases, year: int) -> Fold:
     trusted = _named_by(plan, plan.settings.allow, daily_scores).union(daily_scores)
     leaks = _suspects(plan, features[[name for name in usable if name not in trusted]], labelled)
     columns = [name for name in usable if name not in leaks]
+    training_features = cases.features_of(training, columns).assign(year=training.year)
+    if plan.study.is_about_companies:
+        sizes = cases.features_of(training, ["market_cap_musd"]).market_cap_musd
+        telling = _named_by(plan, WITH_TELLING_GAPS, daily_scores)
+        training_features = with_gaps_hidden(training_features, telling, sizes, plan.seed)
     withheld = pd.DataFrame({"study": plan.name, "year": year, "feature": list(leaks), "reason": list(leaks.values())})
     return Fold(
         year,
         rows=test[["year", "id"]],
         features=cases.features_of(test, columns).assign(year=test.year),
         training=training,
-        training_features=cases.features_of(training, columns).assign(year=training.year),
+        training_features=training_features,
         withheld=withheld.astype({"study": "str", "feature": "str", "reason": "str"}),
         training_rows=len(labelled),
         base_rate=float(eventual_rate(training.days.to_numpy(), training.outcome.to_numpy(), recency(plan, training))),
