@@ -109,13 +109,37 @@ def best_threshold(truth: Array, score: Array) -> float:
     return float(score[order[f1.argmax()]])
 
 
-def leaderboard(truth: Array, scores: pd.DataFrame, thresholds: dict[str, float], by: str) -> pd.DataFrame:
-    """Best first. `within_noise` says that the paired interval of the gap to the best holds zero."""
+def _mean_over_seeds(runs: list[pd.DataFrame]) -> pd.DataFrame:
+    """The mean of one recipe's runs. Each bootstrap draw also draws the seeds again, so intervals hold their noise."""
+    if len(runs) == 1:
+        return runs[0]
+    picks = np.random.default_rng(0).integers(len(runs), size=(len(runs), DRAWS + 1))
+    picks[:, 0] = np.arange(len(runs))
+    values = np.stack([run.to_numpy() for run in runs])
+    return mean_of(pd.DataFrame(values[pick, np.arange(DRAWS + 1)], columns=runs[0].columns) for pick in picks)
+
+
+def leaderboard(truth: Array, runs: list[pd.DataFrame], thresholds: dict[str, float], by: str) -> pd.DataFrame:
+    """Each recipe's mean metrics, best first. `runs` has a frame of scores for each seed, with a column a recipe.
+
+    `within_noise` says that the paired interval of the gap to the best holds zero. `worst_seed` and `best_seed` are
+    the ends of the metric `by` over the runs.
+    """
     weights = resamples(len(truth))
-    draws = {name: measure(truth, scores[name].to_numpy(), thresholds[name], weights) for name in scores}
+    draws = {}
+    by_seed = {}
+    for name in runs[0]:
+        measured = [measure(truth, scores[name].to_numpy(), thresholds[name], weights) for scores in runs]
+        draws[name] = _mean_over_seeds(measured)
+        by_seed[name] = [each[by].iloc[0] for each in measured]
     best = max(draws, key=lambda name: np.nan_to_num(draws[name][by].iloc[0], nan=-1))
     rows = [
         {"recipe": name, **with_intervals(each.assign(gap=each[by] - draws[best][by]))} for name, each in draws.items()
     ]
     board = pd.DataFrame(rows).sort_values(by, ascending=False, kind="stable", ignore_index=True)
-    return board.assign(within_noise=board.gap_high >= 0)
+    return board.assign(
+        within_noise=board.gap_high >= 0,
+        seeds=len(runs),
+        worst_seed=board.recipe.map(by_seed).map(min),
+        best_seed=board.recipe.map(by_seed).map(max),
+    )

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Any
 
-from deal_pipeline.experiments.experiment import Design, Experiment
+from deal_pipeline.experiments.experiment import NETWORK_SEEDS, Design, Experiment
 from deal_pipeline.settings.studies import recipe
 
 LAG_DAYS = 31
@@ -25,9 +25,10 @@ def design(trials: int, has_sentiment: bool) -> Design:
     }
     naming = "A network is named framework / sampler / the metric that it was tuned for."
     if not has_sentiment:
-        return Design(recipes, notes=(naming, "The home has no sentiment, so only framework 1 was run."))
+        only_one = "The home has no sentiment, so only framework 1 was run."
+        return Design(recipes, notes=(naming, only_one), seeds=NETWORK_SEEDS)
     lag = f"The paper's sentiment runs to day {LAG_DAYS}, so each forecast is made then, for deals still open."
-    return Design(recipes, {"decision_lag_days": LAG_DAYS}, notes=(naming, lag))
+    return Design(recipes, {"decision_lag_days": LAG_DAYS}, notes=(naming, lag), seeds=NETWORK_SEEDS)
 
 
 EXPERIMENT = Experiment(

@@ -6,6 +6,18 @@ from typing import Any
 
 from deal_pipeline.settings.studies import Recipe
 
+# A small network's figures move with its first weights by as much as recipes differ.
+NETWORK_SEEDS = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a paper keeps: those that have a value for `feature`."""
+
+    feature: str
+    # Completes "rows ...", as in "whose bidder has accounts".
+    description: str
+
 
 @dataclass(frozen=True)
 class Design:
@@ -15,6 +27,9 @@ class Design:
     # Recipes that flag a row from another score than a half.
     thresholds: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # How often each recipe is fitted, each time with another seed.
+    seeds: int = 1
+    sample: Sample | None = None
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,14 @@
 from itertools import product
 from typing import Any
 
-from deal_pipeline.experiments.experiment import Design, Experiment
+from deal_pipeline.experiments.experiment import NETWORK_SEEDS, Design, Experiment, Sample
 from deal_pipeline.settings.studies import Recipe, recipe
 
 SELECTORS = ("none", "chi-square", "information-gain", "gbdt")
 NS = (1, 2, 3, 5, 10)
 NEURONS = (3, 5, 10)
+# The paper forecasts from the bidder's accounts, and leaves out the deals that lack them.
+WITH_ACCOUNTS = Sample("bidder_assets_musd", "whose bidder has accounts in raw/companies/")
 
 
 def _network(neurons: int, n: int = 1) -> dict[str, Any]:
@@ -31,10 +33,10 @@ def design(trials: int, has_sentiment: bool) -> Design:
     notes = (
         "Selectors are compared on under-sampled rows with 5 neurons, as in the paper; `none` keeps all features.",
         "The other recipes use the chi-square selector. Each control is the n = 1 network with a lower threshold.",
-        "The sample is the paper's: resolved equity deals in which control passes.",
+        "As in the paper, the deals are resolved equity deals in which control passes.",
     )
     filters = dict.fromkeys(("control_only", "equity_only", "resolved_only"), True)
-    return Design(recipes, filters, thresholds, notes)
+    return Design(recipes, filters, thresholds, notes, NETWORK_SEEDS, WITH_ACCOUNTS)
 
 
 EXPERIMENT = Experiment(

@@ -1,10 +1,11 @@
 """The feed-forward network, as a scikit-learn style model."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from deal_pipeline.learning.classifier import Classifier
 from deal_pipeline.learning.frames import Array, Encoder, Kinds, pooled_sequence
@@ -12,8 +13,9 @@ from deal_pipeline.learning.workers import in_torch_worker
 
 
 class Network(Classifier):
-    """`alpha` and `gamma` shape the focal loss; `alpha` and `beta` weigh Tversky's false alarms and misses.
+    """The focal loss weighs events by `alpha` and other rows by 1 - `alpha`, and `gamma` discounts the easy ones.
 
+    Tversky's loss weighs false alarms by `alpha` and misses by `beta`.
     The partial sigmoid, 1 / (1 + n e^-x) for the common class, always trains on squared error.
     With `lstm_units`, the sequence columns go through an LSTM that is trained with the rest.
     """
@@ -31,7 +33,7 @@ class Network(Classifier):
         loss: Literal["cross-entropy", "focal", "f1", "tversky", "squared"] = "cross-entropy",
         output: Literal["sigmoid", "partial-sigmoid"] = "sigmoid",
         n: float = 1,
-        alpha: float = 0.3,
+        alpha: Annotated[float, Field(le=1)] = 0.3,
         beta: float = 0.7,
         gamma: float = 2,
         lstm_units: int = 0,

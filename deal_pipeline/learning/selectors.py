@@ -45,7 +45,9 @@ class Selector(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: pd.DataFrame, y: Array) -> Self:
         self.scores_ = METHODS[self.method](X, y)
-        self.selected_ = list(self.scores_.nlargest(self.count).index)
+        best = self.scores_.nlargest(self.count).index
+        # In their own order, or a network would start from other weights and make a selector seem to matter.
+        self.selected_ = [name for name in X if name in best]
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:

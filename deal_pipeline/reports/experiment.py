@@ -19,9 +19,11 @@ def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str
     board = comparison.board
     verdict = board.within_noise.map({True: "within noise", False: "worse"}).mask(board.index == 0, "best")
     metrics = sorted(listings.METRICS, key=lambda column: column.name != experiment.ranked_by)
+    over_seeds = [Shown("worst_seed", "Worst seed", "metric"), Shown("best_seed", "Best seed", "metric")]
     columns = [
         Shown("recipe", "Recipe"),
         metrics[0],
+        *(over_seeds if board.seeds[0] > 1 else []),
         Shown("gap", "Gap to the best", "metric"),
         Shown("verdict", "Verdict"),
         *metrics[1:],
@@ -48,6 +50,15 @@ def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str
         "split": board.split[0],
         "tied": int(board.within_noise.sum()) - 1,
         "board": Listing(board.assign(verdict=verdict), columns, page_rows=35),
+        "dropped": Listing(
+            comparison.dropped.assign(label=comparison.dropped.feature.map(labels)),
+            [
+                Shown("feature", "Column"),
+                Shown("label", "Meaning", "words"),
+                Shown("reason", "Why", "words"),
+                Shown("recipes", "Recipes that lack it", "count"),
+            ],
+        ),
         "images": images,
         "agreement": Listing(
             agreement, [Shown(name, name, "text" if name == "recipe" else "number") for name in agreement]
@@ -62,6 +73,8 @@ def experiment_page(experiment: Experiment, design: Design, years: dict[int, Com
         is_simulated,
         experiment=experiment,
         design=design,
+        # A year's warning stands beside its figures.
+        notes=[note for note in design.notes if all(note != each.warning for each in years.values())],
         ranked_by=LABELS[experiment.ranked_by],
         years=[_year(experiment, year, years[year]) for year in sorted(years, reverse=True)],
     )

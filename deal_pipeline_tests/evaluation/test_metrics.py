@@ -54,7 +54,7 @@ def test_an_interval_is_as_wide_as_theory_says():
 def test_a_leaderboard_tells_noise_from_a_real_gap():
     (truth, score), noise = scored(1000), np.random.default_rng(1).normal(size=1000)
     scores = pd.DataFrame({"blind": noise, "good": score, "twin": score + noise / 100})
-    board = leaderboard(truth, scores, dict.fromkeys(scores, 0.5), "roc_auc")
+    board = leaderboard(truth, [scores], dict.fromkeys(scores, 0.5), "roc_auc")
     assert board.set_index("recipe").within_noise.to_dict() == {"good": True, "twin": True, "blind": False}
 
 
@@ -66,3 +66,13 @@ def test_a_year_s_threshold_comes_from_earlier_years():
         subset="year"
     )
     assert record.recall.isna().tolist() == [True, False]
+
+
+def test_a_leaderboard_averages_seeds_and_one_lucky_seed_is_noise():
+    truth = np.arange(1000) % 2
+    perfect = truth.astype(float)
+    useless = np.full(1000, 0.5)
+    runs = [pd.DataFrame({"lucky": each, "steady": useless}) for each in (perfect, useless, useless, useless)]
+    board = leaderboard(truth, runs, {"lucky": 0.5, "steady": 0.5}, "roc_auc").set_index("recipe")
+    assert board.loc["lucky", ["roc_auc", "worst_seed", "best_seed"]].tolist() == [0.625, 0.5, 1]
+    assert board.within_noise.all()

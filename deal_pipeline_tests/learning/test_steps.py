@@ -81,6 +81,12 @@ def test_a_selector_finds_the_signal(name):
     assert set(selected) <= {"signal", "echo", "scaled"}
 
 
+@pytest.mark.parametrize("name", STEPS["selector"])
+def test_a_selector_that_keeps_every_column_changes_nothing(name):
+    X, y = sample()
+    pd.testing.assert_frame_equal(make_step("selector", {"name": name, "count": 99}).fit_transform(X, y), X)
+
+
 @pytest.mark.parametrize("real_values", [True, False])
 def test_new_rows_take_real_values_unless_told_otherwise(real_values):
     X, y = sample()
@@ -107,7 +113,7 @@ def test_with_few_positives_a_sampler_adapts_and_says_so(method, positives, word
     ("name", "expected"),
     [
         ("cross-entropy", -(np.log(0.8) + np.log(0.6)) / 2),
-        ("focal", -0.3 * (0.2**2 * np.log(0.8) + 0.4**2 * np.log(0.6)) / 2),
+        ("focal", -(0.3 * 0.2**2 * np.log(0.8) + 0.7 * 0.4**2 * np.log(0.6)) / 2),
         ("f1", 1 - 2 * 0.8 / (2 * 0.8 + 0.4 + 0.2)),
         ("tversky", 1 - 0.8 / (0.8 + 0.3 * 0.4 + 0.7 * 0.2)),
         ("squared", (0.2**2 + 0.4**2) / 2),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from deal_pipeline.api import sql
-from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.experiments import EXPERIMENTS, partial_sigmoid
 from deal_pipeline.experiments.comparing import compare, experiment_plan, newest_labelled_year
 from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.reports.experiment import experiment_page
@@ -55,6 +55,7 @@ def test_frameworks_2_and_3_gain_from_sentiment_only_where_it_was_planted(effect
         for name, recipe in plan.recipes.items()
         if name.endswith("none / f1")
     }
+    design = replace(design, seeds=1)
     board = compare(EXPERIMENTS["deal-networks"], design, replace(plan, recipes=recipes), examples, 2023).board
     auc = board.set_index("recipe").roc_auc
     gains = auc[["framework 2", "framework 3"]] - auc["framework 1"]
@@ -71,7 +72,8 @@ def test_without_sentiment_only_framework_1_runs(tmp_path):
     assert 'href="deal-networks.html"' in (home / "reports/index.html").read_text()
 
 
-def test_the_control_is_the_plain_network_with_a_lower_threshold(tmp_path):
+def test_the_control_is_the_plain_network_with_a_lower_threshold(tmp_path, monkeypatch):
+    monkeypatch.setattr(partial_sigmoid, "NETWORK_SEEDS", 1)
     text = page(home_of(tmp_path, deals=made_up_deals()), "partial-sigmoid", 2020)
     results = sql(tmp_path, "FROM experiment_results").set_index("recipe")
     plain, moved = results.loc["3 neurons / n = 1"], results.loc["3 neurons / plain sigmoid, threshold 1/11"]

@@ -20,5 +20,6 @@ def loss_of(
     else:
         errors = binary_cross_entropy_with_logits(log_odds, truth, reduction="none")
         if name == "focal":
-            errors = alpha * (1 - torch.exp(-errors)).clamp(min=1e-12) ** gamma * errors
+            class_weight = alpha * truth + (1 - alpha) * (1 - truth)
+            errors = class_weight * (1 - torch.exp(-errors)).clamp(min=1e-12) ** gamma * errors
     return (weight * errors).sum() / weight.sum()
