@@ -7,7 +7,7 @@ import pandas as pd
 from deal_pipeline.evaluation import drift
 from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import endings, ranked
-from deal_pipeline.evaluation.track_record import FORECAST, on_broken_deals, track_record
+from deal_pipeline.evaluation.track_record import FORECAST, leaked_columns, on_broken_deals, track_record
 from deal_pipeline.features.catalogue import ERA
 from deal_pipeline.features.companies import CompanyEvents
 from deal_pipeline.features.market import Market
@@ -25,13 +25,26 @@ class Metrics:
     lift: float | None = None
 
 
-def metrics(plan: Plan, forecasts: pd.DataFrame, scores: pd.DataFrame, deals: pd.DataFrame | None = None) -> Metrics:
-    """The accuracy of the forecast and of each recipe, by year and over all years. `deals` give their endings."""
+def metrics(
+    plan: Plan,
+    forecasts: pd.DataFrame,
+    scores: pd.DataFrame,
+    used: dict[int, list[str]],
+    withheld: pd.DataFrame,
+    deals: pd.DataFrame | None = None,
+) -> Metrics:
+    """The accuracy of the forecast and of each recipe, by year and over all years. `deals` give their endings.
+
+    A year whose fold `used` a column that was later `withheld` names it under `leaked`, and has no part in the total.
+    """
+    leaked = leaked_columns(used, withheld)
+    cutoff = plan.study.cutoff
     columns = by_recipe(scores).reset_index(drop=True)
     columns.insert(0, FORECAST, forecasts.probability, allow_duplicates=True)
-    table = track_record(forecasts, columns, plan.study.cutoff, pooled=not plan.study.is_about_companies)
+    table = track_record(forecasts, columns, cutoff, pooled=not plan.study.is_about_companies, leaky_years=leaked)
     if deals is not None:
-        table = table.merge(on_broken_deals(forecasts, deals, plan.study.cutoff), how="left", on=["year", "recipe"])
+        table = table.merge(on_broken_deals(forecasts, deals, cutoff, leaked), how="left", on=["year", "recipe"])
+    table["leaked"] = table.year.map(leaked).astype("str")
     table.insert(0, "study", plan.name)
     headline = table.head(1).filter(["roc_auc", "brier", "lift"]).mean().dropna()
     return Metrics(table, **headline.to_dict())

@@ -1,6 +1,6 @@
 """A study's metrics by year and recipe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
@@ -20,22 +20,44 @@ def _thresholds(rows: pd.DataFrame, score: pd.Series, cutoff: Callable[[int], pd
     return rows.year.map(by_year)
 
 
+def leaked_columns(used: dict[int, list[str]], withheld: pd.DataFrame) -> dict[int, str]:
+    """For each year whose fold `used` columns that a later year's audit found to leak, their names."""
+    leaked = {}
+    for year, columns in used.items():
+        found_later = withheld.feature[withheld.year > year]
+        if names := sorted(set(found_later).intersection(columns)):
+            leaked[year] = ", ".join(names)
+    return leaked
+
+
 def track_record(
-    rows: pd.DataFrame, scores: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp], pooled: bool
+    rows: pd.DataFrame,
+    scores: pd.DataFrame,
+    cutoff: Callable[[int], pd.Timestamp],
+    pooled: bool,
+    leaky_years: Collection[int] = (),
 ) -> pd.DataFrame:
-    """`scores` has a column a recipe. The row with no year is for all years: `pooled`, or the mean of years."""
+    """Metrics by year, for each recipe's column of `scores`.
+
+    The row with no year is for all years but the `leaky_years`: `pooled`, or the mean of years.
+    """
     rows = rows[rows.outcome.notna()]
     truth, weights = rows.outcome.to_numpy(), resamples(len(rows))
     years = {year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1}
+    sound_years = [year for year in years if year not in leaky_years]
+    sound = np.flatnonzero(~rows.year.isin(list(leaky_years)))
     results = []
     for recipe, score in scores.loc[rows.index].items() if years else ():
         values, thresholds = score.to_numpy(), _thresholds(rows, score, cutoff).to_numpy()
         draws = {year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()}
-        overall = mean_of(draws.values())
-        if pooled:
-            overall = measure(truth, values, thresholds, weights).assign(lift=overall.lift)
+        # With no sound year there is no figure.
+        overall = next(iter(draws.values())) * np.nan
+        if sound_years:
+            overall = mean_of(draws[year] for year in sound_years)
+        if sound_years and pooled:
+            overall = measure(truth[sound], values[sound], thresholds[sound], weights[sound]).assign(lift=overall.lift)
         for year, each in [(None, overall), *draws.items()]:
-            at = years.get(year, np.arange(len(truth)))
+            at = years.get(year, sound)
             results.append(
                 {
                     "year": year,
@@ -49,11 +71,11 @@ def track_record(
 
 
 def on_broken_deals(
-    forecasts: pd.DataFrame, deals: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp]
+    forecasts: pd.DataFrame, deals: pd.DataFrame, cutoff: Callable[[int], pd.Timestamp], leaky_years: Collection[int]
 ) -> pd.DataFrame:
     """The forecast's ROC AUC on broken against completed deals. Outbid ones are easier to spot, and cost nothing."""
     ending = forecasts.id.map(deals.set_index("deal_id").ending)
     rows = forecasts[(forecasts.outcome == 0) | (ending == "broke")]
-    table = track_record(rows, rows.probability.to_frame(FORECAST), cutoff, pooled=True)
+    table = track_record(rows, rows.probability.to_frame(FORECAST), cutoff, pooled=True, leaky_years=leaky_years)
     figures = table.reindex(columns=["roc_auc", "roc_auc_low", "roc_auc_high", "events"]).add_prefix("broken_")
     return table[["year", "recipe"]].join(figures)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.timelines import Array, DailySeries
+from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
 
 # A close this many times above or below the one before is not believed until the next close bears it out.
 ABSURD_MOVE = 4
@@ -15,6 +15,8 @@ SPLIT_SIZED_MOVE = 1.9
 CALM_MOVE = 0.02
 SMALL_SPLITS = (5 / 4, 3 / 2)
 SMALL_SPLIT_TOLERANCE = 0.015
+# The share of securities that stop trading is measured over a year, and is not known from less than half of one.
+YEAR_DAYS = 365
 
 
 class PriceHistory(DailySeries):
@@ -66,6 +68,21 @@ class PriceHistory(DailySeries):
             "is_unconfirmed": is_unconfirmed,
         }
         return pd.DataFrame(columns, on.index)
+
+    def delisted_pct(self, on: pd.Series) -> Array:
+        """Of the securities with a close in the year before each date, the per cent then silent for over a month."""
+        keys = self._keys[1:]
+        # A spell is a run of one security's closes with no long break.
+        firsts = np.flatnonzero(np.diff(keys, prepend=self._keys[0]) > NEIGHBOUR_DAYS) + 1
+        lasts = np.append(firsts[1:] - 1, len(keys))[: len(firsts)]
+        starts = np.sort(day_numbers(pd.Series(self.dates_at(firsts))))
+        ends = np.sort(day_numbers(pd.Series(self.dates_at(lasts))))
+        day = day_numbers(on)
+        long_gone = ends.searchsorted(day - YEAR_DAYS)
+        listed = starts.searchsorted(day) - long_gone
+        delisted = ends.searchsorted(day - NEIGHBOUR_DAYS) - long_gone
+        is_known = starts.searchsorted(day - YEAR_DAYS // 2) > long_gone
+        return np.where(is_known, 100 * delisted / listed.clip(1), np.nan)
 
     def paths(self, series: Array, after: pd.Series, through: pd.Series) -> pd.DataFrame:
         """One row for each asked label, as `deal`, and `day` with a close. `value` is the close times `shares`.

@@ -36,13 +36,14 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **stage("metrics", findings),
-        ins=every_year("examples", "scores", "forecasts")
+        ins=every_year("examples", "split", "scores", "forecasts")
         | ({"valid_deals": all_years("valid_deals")} if study.has_deal_sheet else {}),
     )
     def metrics(
         context: Context,
         home: dg.ResourceParam[Home],
         examples: Years,
+        split: Years,
         scores: Years,
         forecasts: Years,
         **tables: Years,
@@ -52,7 +53,8 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         def make() -> findings.Metrics:
             rows = loading.all_forecasts(forecasts, examples)
             deals = tables["valid_deals"].frame() if tables else None
-            return findings.metrics(home.plan(name), rows, scores.frame(), deals)
+            used = {year: list(split[year].frame("features")) for year in split}
+            return findings.metrics(home.plan(name), rows, scores.frame(), used, split.frame("withheld"), deals)
 
         yield from as_a_whole(context, home, make)
 

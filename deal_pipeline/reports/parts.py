@@ -30,6 +30,8 @@ class StudyReport:
     forecast_years: list[int]
     # Each year that has no forecast, and why.
     gaps: dict[int, str]
+    # The years that the accuracy leaves out, as their models used a column that was later found to leak.
+    leaky_years: list[int]
     roc_auc: float | None
     # On broken against completed deals, for a study of deals.
     broken_roc_auc: float | None = None
@@ -57,6 +59,7 @@ def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -
         forecasts=len(page.screen),
         forecast_years=list(page.explanations),
         gaps=page.gaps,
+        leaky_years=list(page.leaked),
         roc_auc=next(iter(headline.roc_auc.dropna()), None),
         broken_roc_auc=next(iter(headline.broken_roc_auc.dropna()), None),
     )

@@ -44,6 +44,17 @@ class StudyPage:
         """The rows of the screen that the page lists."""
         return listings.current_rows(self.study, self.screen, self.data_end)
 
+    @property
+    def leaked(self) -> dict[int, str]:
+        """Each year that is left out of the overall accuracy, with the leaking columns that its models used."""
+        rows = self.metrics.dropna(subset="leaked")
+        return {int(year): names for year, names in zip(rows.year, rows.leaked, strict=True)}
+
+    @property
+    def _fair_screen(self) -> pd.DataFrame:
+        """The screen, without the outcomes of years whose models used a leak."""
+        return self.screen.assign(outcome=self.screen.outcome.mask(self.screen.year.isin(list(self.leaked))))
+
     def files(self) -> dict[str, bytes]:
         """By name under reports/, with the page last, after the scripts that it names."""
         screen = self.screen
@@ -58,6 +69,7 @@ class StudyPage:
         accuracy = [listings.METRICS[0], listings.ON_BROKEN_DEALS, *listings.METRICS[1:-1]]
         counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
         levels = [Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")]
+        leaks = [Shown("leaked", "Used a leak", "words")] if self.leaked else []
         page = render(
             "study",
             self.study.name,
@@ -68,9 +80,11 @@ class StudyPage:
             has_forecasts=len(screen) > 0,
             listing=listings.screen_listing(self.study, rows),
             scripts=names,
-            bands=_bands(screen, rows),
+            bands=_bands(self._fair_screen, rows),
             industries=_industries(rows),
             movers=self._movers(rows),
+            leaky_years=list(self.leaked),
+            leaks=sorted({name for names in self.leaked.values() for name in names.split(", ")}),
             overall=Listing(
                 metrics[metrics.year.isna()],
                 [Shown("recipe", "Recipe"), *accuracy, *counts],
@@ -78,14 +92,14 @@ class StudyPage:
             ),
             by_year=Listing(
                 metrics.dropna(subset="year").sort_values("year", ascending=False, kind="stable"),
-                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *accuracy, *levels, *counts],
+                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *accuracy, *levels, *counts, *leaks],
                 page_rows=12,
             ),
             gaps=Listing(
                 pd.DataFrame(list(self.gaps.items()), columns=["year", "why"]),
                 [Shown("year", "Year", "year"), Shown("why", "Why", "words")],
             ),
-            plots=self._plots(screen) if len(screen) else {},
+            plots=self._plots(self._fair_screen) if len(screen) else {},
         )
         return {names[year]: script for year, script in scripts.items()} | {f"{self.study.name}.html": page}
 

@@ -49,7 +49,7 @@ def _held_out_auc(bins: Array, truth: Array) -> tuple[float, float]:
     return float(np.mean(aucs)), float(np.sqrt((1 / events.sum() + 1 / others.sum()) / 12))
 
 
-def _gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
+def gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
     """How a gap multiplies the odds within a year (Mantel and Haenszel), and the test statistic."""
     cells = (
         np.bincount((period * 2 + is_gap) * 2 + truth, minlength=4 * (period.max() + 1)).reshape(-1, 4).astype(float)
@@ -69,7 +69,7 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_u
     if auc >= IMPLAUSIBLE_AUC and auc - 0.5 > SURE * error:
         return f"alone it predicts the outcome with a ROC AUC of {auc:.2f}"
     for rows, where in ((slice(None), ""), (is_old, " in old years")):
-        odds, surprise = _gap_odds(bins[rows] == 0, truth[rows], period[rows])
+        odds, surprise = gap_odds(bins[rows] == 0, truth[rows], period[rows])
         if not low < odds < high and surprise > sure:
             return f"a gap in it multiplies the odds of the event by {odds:.2g}{where}"
     sizes, hits = np.bincount(bins), np.bincount(bins, truth)

@@ -13,6 +13,7 @@ from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.studies.study import ABOUT
 from deal_pipeline.training.matches import deal_matches, event_matches
 from deal_pipeline.training.plan import Plan
+from deal_pipeline.training.survivors import price_cover
 
 NAMING = ["study", "year", "id"]
 
@@ -75,6 +76,8 @@ def examples_of(plan: Plan, market: Market, supplied: Collection[str]) -> Exampl
     catalogue = plan.catalogue
     features = rows[[name for name in rows if name in catalogue] + sequence_of(rows)]
     about = rows[["study", *ABOUT]].assign(row_hash=pd.util.hash_pandas_object(features, index=False))
+    if not study.is_about_companies:
+        about = about.join(price_cover(about, market))
     matches = event_matches(market) if study.is_about_companies else deal_matches(about, market)
     commonest_reason = next(iter(reasons.value_counts().index), f"raw/{study.requires[0]}/ has no row for this study")
     return Examples(

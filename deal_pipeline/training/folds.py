@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.errors import NoResult
+from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP
 from deal_pipeline.features.ratios import WITH_TELLING_GAPS
 from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.survival import eventual_rate
@@ -15,6 +16,7 @@ from deal_pipeline.training.audit import audit
 from deal_pipeline.training.examples import Cases
 from deal_pipeline.training.gaps import with_gaps_hidden
 from deal_pipeline.training.plan import WALK_FORWARD, Plan
+from deal_pipeline.training.survivors import survivor_leaks
 
 MIN_ROWS = 100
 MIN_OF_EACH = 10
@@ -95,8 +97,11 @@ def _varies(column: pd.Series) -> bool:
     return bool(column.count() and (column != column.iloc[0]).any())
 
 
-def _suspects(plan: Plan, features: pd.DataFrame, labelled: pd.DataFrame) -> dict[str, str]:
+def _suspects(plan: Plan, cases: Cases, features: pd.DataFrame, labelled: pd.DataFrame) -> dict[str, str]:
     found = audit(features, labelled.outcome, labelled.year, plan.users_features)
+    if from_prices := [name for name in features if name in RUN_UP | OFFER_PRICING]:
+        cover = cases.rows.set_index(["year", "id"])[["has_price", "delisted_pct"]]
+        found |= survivor_leaks(labelled.join(cover, on=["year", "id"]), features[from_prices])
     got_bid = labelled.rival_after_days.notna()
     # Vendors neglect firms that were bought. A column that shows who was is tainted for any question.
     if plan.study.is_about_companies and got_bid.sum() >= MIN_OF_EACH and (got_bid != labelled.outcome).any():
@@ -123,7 +128,7 @@ def split(plan: Plan, cases: Cases, year: int) -> Fold:
     unwanted = _named_by(plan, plan.settings.withhold, daily_scores)
     usable = [name for name, column in features.items() if name not in unwanted and _varies(column)]
     trusted = _named_by(plan, plan.settings.allow, daily_scores).union(daily_scores)
-    leaks = _suspects(plan, features[[name for name in usable if name not in trusted]], labelled)
+    leaks = _suspects(plan, cases, features[[name for name in usable if name not in trusted]], labelled)
     columns = [name for name in usable if name not in leaks]
     training_features = cases.features_of(training, columns).assign(year=training.year)
     if plan.study.is_about_companies:

@@ -6,7 +6,6 @@ import pandas as pd
 from deal_pipeline.features.companies import latest_snapshot, snapshot_links
 from deal_pipeline.features.history import bids
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.prices import PRICE_HOLDS_DAYS
 from deal_pipeline.features.sentiment import SENTIMENT_DAYS
 from deal_pipeline.ingest.entities import parties
 
@@ -21,13 +20,13 @@ def _rates(link: str, found: pd.Series, year: pd.Series, outcome: pd.Series | fl
 
 
 def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """`examples` carry the index of their deals."""
+    """`examples` carry the index of their deals, and their `price_cover`."""
     deals, as_of = market.deals.loc[examples.index], examples.as_of
     targets = parties(deals, "target", as_of)
     found = {
         "target to companies": latest_snapshot(deals, "target", as_of, market).ticker.notna(),
         "bidder to companies": latest_snapshot(deals, "bidder", as_of, market).ticker.notna(),
-        "target to prices": market.closes.find(targets, as_of, PRICE_HOLDS_DAYS) >= 0,
+        "target to prices": examples.has_price,
         "target to sentiment": market.moods.find(targets, as_of, SENTIMENT_DAYS) >= 0,
     }
     return pd.concat([_rates(link, each, examples.year, examples.outcome) for link, each in found.items()])
