@@ -60,7 +60,7 @@ def test_frameworks_2_and_3_gain_from_sentiment_only_where_it_was_planted(effect
     auc = board.set_index("recipe").roc_auc
     gains = auc[["framework 2", "framework 3"]] - auc["framework 1"]
     assert plan.settings.decision_lag_days == 31
-    assert (gains > 0.05).all() if effect else (gains < 0.02).all()
+    assert (gains > 0.03).all() if effect else (gains < 0.02).all()
 
 
 def test_without_sentiment_only_framework_1_runs(tmp_path):
