@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deal_pipeline.features.catalogue import Catalogue, Feature
 from deal_pipeline.features.ratios import PAPER_VARIABLES, RATIOS
-from deal_pipeline.features.timelines import Array
 
 MIN_PEERS = 10
 PAPER_BY_PEERS = [name for name, each in PAPER_VARIABLES.items() if each.theme in ("Valuation", "Operations")]
@@ -26,7 +26,7 @@ PERCENTILES = _ranked(BY_PEERS, "in_industry", "industry") | _ranked(BY_YEAR, "i
 PAPER_FEATURES = [f"{name}_in_industry" if name in PAPER_BY_PEERS else name for name in PAPER_VARIABLES]
 
 
-def _mid_ranks(values: Array, peers: Array) -> Array:
+def _mid_ranks(values: NDArray[np.float64], peers: NDArray[np.float64]) -> NDArray[np.float64]:
     """The share of peers below each value, with ties counted half, column by column."""
     ranks = np.full(values.shape, np.nan)
     for column, ordered in enumerate(np.sort(peers.T)):

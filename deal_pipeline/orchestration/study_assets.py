@@ -53,7 +53,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         def make() -> findings.Metrics:
             rows = loading.all_forecasts(forecasts, examples)
             deals = tables["valid_deals"].frame() if tables else None
-            used = {year: list(split[year].frame("features")) for year in split}
+            used = {year: split[year].field("columns", list[str]) for year in split}
             return findings.metrics(home.plan(name), rows, scores.frame(), used, split.frame("withheld"), deals)
 
         yield from as_a_whole(context, home, make)
