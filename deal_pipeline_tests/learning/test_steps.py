@@ -12,6 +12,7 @@ from sklearn.impute import KNNImputer
 from sklearn.metrics import roc_auc_score
 
 from deal_pipeline.learning.blend import at_base_rate, fit_weights
+from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.imputers import PERIOD, Constant, Knn
 from deal_pipeline.learning.linear import Logit
 from deal_pipeline.learning.neighbours import fill_from_neighbours
@@ -80,6 +81,12 @@ def test_a_selector_finds_the_signal(name):
     assert set(selected) <= {"signal", "echo", "scaled"}
 
 
+@pytest.mark.parametrize("name", STEPS["selector"])
+def test_a_selector_that_keeps_every_column_changes_nothing(name):
+    X, y = sample()
+    pd.testing.assert_frame_equal(make_step("selector", {"name": name, "count": 99}).fit_transform(X, y), X)
+
+
 @pytest.mark.parametrize("real_values", [True, False])
 def test_new_rows_take_real_values_unless_told_otherwise(real_values):
     X, y = sample()
@@ -106,7 +113,7 @@ def test_with_few_positives_a_sampler_adapts_and_says_so(method, positives, word
     ("name", "expected"),
     [
         ("cross-entropy", -(np.log(0.8) + np.log(0.6)) / 2),
-        ("focal", -0.3 * (0.2**2 * np.log(0.8) + 0.4**2 * np.log(0.6)) / 2),
+        ("focal", -(0.3 * 0.2**2 * np.log(0.8) + 0.7 * 0.4**2 * np.log(0.6)) / 2),
         ("f1", 1 - 2 * 0.8 / (2 * 0.8 + 0.4 + 0.2)),
         ("tversky", 1 - 0.8 / (0.8 + 0.3 * 0.4 + 0.7 * 0.2)),
         ("squared", (0.2**2 + 0.4**2) / 2),
@@ -154,7 +161,9 @@ def test_our_tree_shap_is_the_library_s(seed, depth, random_splits, gaps):
     X, y = sample(seed=seed, gaps=gaps)
     model.fit(X, y | (X.kind == "a").to_numpy())
     unseen = sample(ROWS_WORTH_TABLES, seed + 1, gaps=0.2)[0].replace({"kind": {"c": "new"}})
-    expected = shap.TreeExplainer(model.booster_).shap_values(model.encoder_.encode(unseen))
+    explainer = shap.TreeExplainer(model.booster_)
+    expected = explainer.shap_values(model.encoder_.encode(unseen))
+    assert model.contributions(unseen)[BASE].to_numpy() == pytest.approx(explainer.expected_value, abs=1e-9)
     assert model.contributions(unseen).to_numpy()[:, :-1] == pytest.approx(expected, abs=1e-9)
     assert model.contributions(unseen[:3]).to_numpy()[:, :-1] == pytest.approx(expected[:3], abs=1e-9)
 
