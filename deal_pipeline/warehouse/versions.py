@@ -9,6 +9,8 @@ from pathlib import Path
 from deal_pipeline.warehouse.files import data_files, digest, file_digest
 
 PACKAGE = Path(__file__).parents[1]
+# The modules that read data files of the package, and where those are.
+DATA = {"ingest/layout.py": "ingest/layouts", "reports/pages.py": "reports/templates"}
 # The package imports itself in this one form. It gives the module, and the names that may be modules of it.
 IMPORT = re.compile(r"^\s*from deal_pipeline([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -37,12 +39,6 @@ def _imports(source: Path) -> set[Path]:
 
 
 @cache
-def _data_beside(folder: Path) -> set[Path]:
-    """A package's templates or layouts."""
-    return {*data_files(folder / "templates"), *data_files(folder / "layouts")}
-
-
-@cache
 def _hash(file: Path) -> str | None:
     return file_digest(file)
 
@@ -55,7 +51,7 @@ def code_version(*modules: str) -> str:
     while waiting:
         sources |= waiting
         waiting = {file for source in waiting for file in _imports(source)} - sources
-    data = {file for source in sources for file in _data_beside(source.parent)}
+    data = {file for reader, folder in DATA.items() if PACKAGE / reader in sources for file in data_files(PACKAGE / folder)}
     return digest(_libraries(), [_hash(file) for file in sorted(sources | data)])[:12]
 
 

@@ -68,9 +68,9 @@ def test_the_workbook_has_real_cells_and_no_formula(built_home):
 
 def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     home = home_of(tmp_path, deals=made_up_deals())
-    report(home, date(2020, 6, 30))
+    report(home, as_of=date(2020, 6, 30))
     first = sql(home, "FROM deal_sheet").set_index("deal_id").failure_probability
-    report(home, date(2020, 7, 31))
+    report(home, as_of=date(2020, 7, 31))
     sheet = sql(home, "FROM deal_sheet").set_index("deal_id")
     assert sheet.change.dropna().to_dict() == pytest.approx((sheet.failure_probability - first).dropna().to_dict())
     ended = len(set(first.index) - set(sheet.index))
