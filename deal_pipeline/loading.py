@@ -87,5 +87,5 @@ def all_forecasts(years: Years, examples: Years) -> pd.DataFrame:
     """A study's forecasts of every year. With none, the frame still has their columns. NoResult if it has no rows."""
     if list(years):
         return years.frame()
-    nobody = all_examples(examples).rows[:0].drop(columns=["rival_on", "row_hash"])
+    nobody = all_examples(examples).rows[:0].drop(columns=["rival_on", "happened_on", "row_hash"])
     return nobody.assign(probability=0.0, base_rate=0.0, model_version="")

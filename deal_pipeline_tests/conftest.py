@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -31,7 +32,7 @@ def built_copy(built_home, tmp_path):
 @pytest.fixture(scope="session")
 def _refreshed(tmp_path_factory):
     home = home_of(tmp_path_factory.mktemp("refreshed"), deals=made_up_deals(years=range(2018, 2021)))
-    command("run", home)
+    command("run", home, env=os.environ | {"PYTHONHASHSEED": "1"})
     return home
 
 

@@ -45,7 +45,7 @@ def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -
         files=page.files(),
         listed=page.listed,
         deal_sheet=pd.DataFrame(),
-        outcomes=examples.rows[["study", "year", "id", "outcome"]],
+        outcomes=examples.rows[["study", "year", "id", "outcome", "happened_on"]],
         left_out=examples.left_out,
         matches=examples.matches,
         withheld=withheld,

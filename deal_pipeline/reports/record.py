@@ -35,18 +35,23 @@ def _summary(study: str, rows: pd.DataFrame) -> dict[str, object]:
     return {"study": study, "rows": len(rows), "ended": len(ended), **figures}
 
 
+def live_forecasts(record: pd.DataFrame, examples: pd.DataFrame) -> pd.DataFrame:
+    """Each row's first forecast that was published before its outcome happened, with that `outcome` if it is known.
+
+    Files lag behind events, so a row can look open on a day when it is not. A replay is kept, under its own name.
+    """
+    outcomes = examples.astype({"study": "str", "id": "str"}).rename(columns={"study": "asked"})
+    rows = record[record.was_open].drop_duplicates(["study", "year", "id", "is_backdated"])
+    rows = rows.assign(asked=rows.study.replace("deal_sheet", "completion"))
+    rows = rows.merge(outcomes, how="left", on=["asked", "year", "id"])
+    is_too_late = (rows.happened_on <= rows.published_at) & ~rows.is_backdated
+    return rows.assign(study=rows.study.mask(rows.is_backdated, rows.study + " (backdated)"))[~is_too_late]
+
+
 def record_page(record: pd.DataFrame, retractions: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool) -> bytes:
-    """A row counts with the first forecast that was published while its outcome was unknown."""
     record = record[record.is_simulated == is_simulated]
     retractions = retractions.reindex(columns=list(RETRACTION_DTYPES)).astype(RETRACTION_DTYPES)
-    live = record[record.was_open & ~record.batch.isin(retractions.batch)].drop_duplicates(
-        ["study", "year", "id", "is_backdated"]
-    )
-    outcomes = examples.astype({"study": "str", "id": "str"}).rename(columns={"study": "asked"})
-    live = live.assign(asked=live.study.replace("deal_sheet", "completion")).merge(
-        outcomes, how="left", on=["asked", "year", "id"]
-    )
-    live["study"] = live.study.mask(live.is_backdated, live.study + " (backdated)")
+    live = live_forecasts(record[~record.batch.isin(retractions.batch)], examples)
     ended = live.dropna(subset="outcome").sort_values("probability", ascending=False)
     batches = (
         record.sort_values(["batch", "year"])

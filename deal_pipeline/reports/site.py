@@ -79,7 +79,7 @@ class Site:
             files["forecasts.xlsx"] = workbook(sheets, f"{simulated}forecasts".capitalize(), pd.Timestamp(data_end))
         with of_frames(self._findings()) as views:
             files["audit.html"] = audit_page(views, self.tables, self.is_simulated)
-            outcomes = views.sql("SELECT study, year, id, outcome FROM examples").df()
+            outcomes = views.sql("SELECT study, year, id, outcome, happened_on FROM examples").df()
             withheld = views.sql("SELECT DISTINCT feature FROM withheld").df()
             swapped = views.sql("SELECT DISTINCT feature, year FROM drift WHERE kind = 'swapped columns'").fetchall()
         files["record.html"] = record_page(self.record, self.retractions, outcomes, self.is_simulated)

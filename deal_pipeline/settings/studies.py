@@ -35,6 +35,10 @@ class Recipe(Section):
             raise ValueError("a step needs a name")
         return {"name": step} if isinstance(step, str) else step
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pydantic's own pickle holds a set, whose order, and so the stored bytes, would vary from process to process.
+        return Recipe.model_validate, (self.model_dump(),)
+
 
 def recipe(**fields: Any) -> Recipe:
     return Recipe.model_validate(fields)

@@ -50,5 +50,6 @@ def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, bu
         as_of=events.as_of,
         outcome=events.within_a_year(events_table),
         known_on=events.as_of + YEAR,
+        happened_on=events.next_on(events_table).fillna(events.as_of + YEAR),
         rival_on=events.next_on("deals"),
     )

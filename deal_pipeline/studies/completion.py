@@ -38,6 +38,7 @@ def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings
         as_of=as_of,
         outcome=outcome,
         known_on=deals.outcome_known_on,
+        happened_on=deals.resolved_on.fillna(deals.presumed_on),
         rival_on=next_bid_on(deals, market),
     )
 

@@ -46,6 +46,7 @@ def candidates(deals: pd.DataFrame, market: Market, settings: StudySettings) -> 
         as_of=as_of,
         outcome=(deals.announced_on <= as_of + YEAR).astype(float).where(is_recorded),
         known_on=as_of + YEAR,
+        happened_on=deals.announced_on.fillna(as_of + YEAR).clip(upper=as_of + YEAR),
     )
 
 

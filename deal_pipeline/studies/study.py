@@ -13,7 +13,8 @@ from deal_pipeline.schema import Known, Table
 from deal_pipeline.settings.studies import Recipe, StudySettings, recipe
 
 # Beside its features, an example has these. `rival_on` is the day that a later bid for the company came.
-ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on"]
+# `happened_on` is the day that settled the outcome, which may be long before a model may learn from it.
+ABOUT = ["year", "id", "name", "as_of", "outcome", "known_on", "rival_on", "happened_on"]
 
 PLAIN_LOGIT = recipe(imputer="median", model="logit", blend=False)
 LIGHTGBM = {"name": "lightgbm", "trees": 150, "learning_rate": 0.03}
@@ -46,7 +47,10 @@ class Candidates:
         numbers = features.select_dtypes("number")
         singles = pd.DataFrame(numbers.to_numpy(np.float32), numbers.index, numbers.columns)
         features = pd.concat([features.drop(columns=numbers.columns), singles], axis=1)
-        return cls(pd.concat([frame.astype({"rival_on": "datetime64[us]"}), features], axis=1), left_out)
+        return cls(
+            pd.concat([frame.astype(dict.fromkeys(["rival_on", "happened_on"], "datetime64[us]")), features], axis=1),
+            left_out,
+        )
 
     @property
     def reasons(self) -> pd.Series:

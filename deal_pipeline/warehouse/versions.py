@@ -51,7 +51,9 @@ def code_version(*modules: str) -> str:
     while waiting:
         sources |= waiting
         waiting = {file for source in waiting for file in _imports(source)} - sources
-    data = {file for reader, folder in DATA.items() if PACKAGE / reader in sources for file in data_files(PACKAGE / folder)}
+    data = {
+        file for reader, folder in DATA.items() if PACKAGE / reader in sources for file in data_files(PACKAGE / folder)
+    }
     return digest(_libraries(), [_hash(file) for file in sorted(sources | data)])[:12]
 
 

@@ -44,7 +44,7 @@ VIEWS = {
     "conflicts": View("warehouse/valid_*/all.conflicts.parquet", f"{_PLACE}, key TEXT, value TEXT, kept TEXT"),
     "company_ratios": View(f"warehouse/company_ratios/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
     "peer_percentiles": View(f"warehouse/peer_percentiles/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
-    "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE"),
+    "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE, happened_on DATE"),
     "features": View(f"warehouse/studies/*/examples/{YEARS}.features.parquet", _FORECAST),
     "left_out": View("warehouse/studies/*/examples/all.left_out.parquet", f"{_FORECAST}, reason TEXT"),
     "match_rates": View(

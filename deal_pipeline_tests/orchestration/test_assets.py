@@ -1,5 +1,6 @@
 """What one click builds, refuses and leaves alone."""
 
+import os
 import shutil
 
 import dagster as dg
@@ -42,7 +43,7 @@ def test_the_same_bytes_get_the_same_data_version_in_another_process(refreshed):
 
     before = versions()
     shutil.rmtree(refreshed / "warehouse")
-    command("run", refreshed)
+    command("run", refreshed, env=os.environ | {"PYTHONHASHSEED": "2"})
     assert versions() == before and len(set(before.values())) > 20
 
 

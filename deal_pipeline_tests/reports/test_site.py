@@ -1,15 +1,17 @@
 """The report in a real browser, opened from disk."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import openpyxl
+import pandas as pd
 import pytest
+import time_machine
 from playwright.sync_api import expect
 
 from deal_pipeline.api import sql
 from deal_pipeline.reports.pages import TITLES
 from deal_pipeline_tests.browser import open_page
-from deal_pipeline_tests.homes import home_of, made_up_deals, report
+from deal_pipeline_tests.homes import build, home_of, made_up_deals, report
 
 
 @pytest.fixture
@@ -77,3 +79,22 @@ def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     visit(page, home, "record")
     expect(page.locator("#summary tr", has_text="deal_sheet (backdated)").locator("td").nth(2)).to_have_text(str(ended))
     assert ended > 5
+
+
+def test_a_forecast_is_live_only_if_it_was_published_before_its_outcome_happened(page, tmp_path):
+    deals = made_up_deals(years=range(2018, 2021))
+    ends = {"D447": "2021-03-01", "D448": "2021-04-01", "D449": "2021-04-02"}
+    is_open = deals.deal_id.isin(list(ends))
+    still_open = deals.assign(status=deals.status.mask(is_open, "pending"), resolved_on=deals.resolved_on.mask(is_open))
+    ended = deals.assign(resolved_on=deals.resolved_on.mask(is_open, pd.to_datetime(deals.deal_id.map(ends))))
+    # The files of 1 April lag: they show all three deals as open, though two have ended.
+    with time_machine.travel(datetime(2021, 4, 1, 12, tzinfo=UTC)):
+        build(
+            home_of(tmp_path, deals=still_open[~(still_open.resolved_on > "2021-02-01")]),
+            "completion/published",
+            as_of=date(2021, 4, 1),
+        )
+    report(home_of(tmp_path, deals=ended))
+    visit(page, tmp_path, "record")
+    expect(page.locator("#ended tbody tr")).to_have_count(2)
+    expect(page.locator("#ended tbody tr", has_text="D449")).to_have_count(2)
