@@ -110,10 +110,10 @@ def years_with_data(home: Path, as_of: date) -> range:
     possible = range(settings_or_defaults(home).first_year, as_of.year + 1)
     years: set[int] = set()
     for table in TABLES:
-        if manifest := store.manifest(f"raw_{table}"):
+        if (manifest := store.manifest(f"raw_{table}")) and manifest.rows:
             years.update(year for year in manifest.metadata["years"] if year in possible)
         elif data_files(home / "raw" / table):
             years.update(possible)
     for results in ("*/[0-9]???.parquet", "studies/*/*/[0-9]???.parquet"):
         years.update(int(path.stem) for path in (home / "warehouse").glob(results))
-    return range(min(years), max(years) + 1) if years else possible or range(as_of.year, as_of.year + 1)
+    return range(min(years), max(years) + 1) if years else range(as_of.year, as_of.year + 1)
