@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Table
+from deal_pipeline.settings.renaming import with_own_names
 from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
 from deal_pipeline.settings.tables import TableSettings
@@ -51,6 +52,15 @@ class Settings(Section):
     def rates_file(self) -> Path | None:
         """The home's own exchange rates, if it has any."""
         return self._rates_file
+
+    @model_validator(mode="before")
+    @classmethod
+    def _renamed(cls, values: Any) -> Any:
+        try:
+            return with_own_names(values)
+        except (AttributeError, TypeError):
+            # A section of the wrong shape, which validation names.
+            return values
 
     @model_validator(mode="after")
     def _columns_exist(self) -> Self:
