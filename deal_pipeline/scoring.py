@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,16 +13,19 @@ from deal_pipeline.evaluation.reasons import missing_pct, top_reasons
 from deal_pipeline.evaluation.screens import bands
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.probes import features_fed
 from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.ingest.freshness import fresh_through
 from deal_pipeline.ingest.merge import Merged, merge_rows
 from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.loading import market_of, users_columns, valid_rows, with_percentiles
+from deal_pipeline.schema import Known
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.training.forecasting import Forecaster, Forecasts
 from deal_pipeline.training.plan import Plan, study_plan
-from deal_pipeline.warehouse.store import WHOLE, Store, Years
+from deal_pipeline.warehouse.store import WHOLE, Store, Stored, Years
 
 COLUMNS = [
     "study",
@@ -38,7 +42,8 @@ COLUMNS = [
     "warning",
 ]
 
-LATE = pd.Timedelta(days=180)
+# Columns that date a row or link it to other tables. They serve every model, though they are no features.
+LINKING = ("_name", "_ticker", "_id")
 
 
 def _stored(store: Store, asset: str) -> Years:
@@ -50,11 +55,12 @@ def _stored(store: Store, asset: str) -> Years:
     return years
 
 
-def _forecaster(store: Store, plan: Plan, year: int) -> Forecaster:
+def _models(store: Store, plan: Plan, year: int) -> Stored:
+    """A year's stored forecasts and their models, if they answer the plan's question."""
     stored = store.stored(f"studies/{plan.name}/forecasts", year)
     if not stored or stored.manifest.metadata["question_hash"] != plan.question_hash:
         raise PipelineError(f"the stored models of {plan.name} are damaged, or of other settings or code. Run again")
-    return stored.read(Forecasts).forecaster
+    return stored
 
 
 def _read(store: Store, settings: Settings, path: Path, wanted: list[str]) -> tuple[str, Merged, FileSummary]:
@@ -70,7 +76,7 @@ def _read(store: Store, settings: Settings, path: Path, wanted: list[str]) -> tu
 
 
 def _unread(summary: FileSummary) -> str:
-    unknown = ", ".join(header for header, use, _ in summary.columns if use == "unknown")
+    unknown = ", ".join(header for header, use, _ in summary.columns if use != "used")
     cells = (f"{count:,} unreadable in {name}, taken as missing" for name, count in summary.bad_cells.items())
     return "; ".join([*([f"columns not used: {unknown}"] if unknown else []), *cells, *summary.notes])
 
@@ -80,7 +86,40 @@ def _as_snapshots(settings: Settings, companies: pd.DataFrame, market: Market) -
     return with_percentiles(ratios, peer_percentiles(ratios, market.snapshots))
 
 
-def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame) -> pd.DataFrame:
+def _features(plan: Plan, settings: Settings, market: Market, rows: pd.DataFrame) -> pd.DataFrame:
+    """What each row's own cells give, in the rows' order."""
+    if not plan.study.is_about_companies:
+        return plan.study.candidates(rows, market, plan.settings).rows
+    # Rows of one name would count as share classes, of which only one is kept.
+    names = rows.index.astype("str")
+    snapshots = _as_snapshots(settings, rows.assign(name=names), market)
+    return snapshots.set_index("name").reindex(names).set_axis(rows.index)
+
+
+def _fed_by_header(
+    plan: Plan, settings: Settings, market: Market, rows: pd.DataFrame, summary: FileSummary
+) -> dict[str, set[str]]:
+    """The features that each of the file's headers feeds, but for those that date or link its rows."""
+    table = settings.table(plan.study.requires[0])
+    given = {}
+    for header, use, names in summary.columns:
+        columns = [table[name] for name in names.split(", ")] if use == "used" else []
+        given[header] = [
+            column
+            for column in columns
+            if column.is_users
+            or not (column.known is Known.EXPORT or column.name in table.dated_by or column.name.endswith(LINKING))
+        ]
+    probed = [column for columns in given.values() for column in columns if column.known is not Known.RESOLUTION]
+    fed = features_fed(rows, probed, partial(_features, plan, settings, market))
+    return {
+        header: {feature for column in columns for feature in fed.get(column.name, ())}
+        for header, columns in given.items()
+        if any(column.known is Known.RESOLUTION or rows[column.name].notna().any() for column in columns)
+    }
+
+
+def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame, fed: dict[str, set[str]]) -> pd.DataFrame:
     # A row with no sentiment has a neutral window, as it has in training.
     features = rows.assign(**{name: 0.0 for name in forecaster.columns if name not in rows})
     contributions = forecaster.explain(features)
@@ -89,14 +128,40 @@ def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame) -> pd.Data
         "reasons": top_reasons(contributions, features, plan.catalogue),
         "missing_pct": missing_pct(contributions, features),
     }
+    if idle := [header for header, names in fed.items() if names.isdisjoint(contributions.columns)]:
+        rows["warning"] += f"columns with no part in the {plan.name} model: {', '.join(idle)}; "
     return rows.assign(band=bands(rows), **described).filter(COLUMNS)
 
 
-def _score(store: Store, settings: Settings, study: str, rows: pd.DataFrame, years: set[int]) -> pd.DataFrame:
+def _for_new_deals(market: Market) -> Market:
+    """The market with its deals counted as complete while they are fresh, as a new deal always comes after them."""
+    if "deals" not in market.coverage:
+        return market
+    first, last = market.coverage["deals"]
+    return replace(market, coverage=market.coverage | {"deals": (first, pd.Timestamp(fresh_through("deals", last)))})
+
+
+def _stale_history(home: Market, market: Market, as_of: pd.Series) -> pd.Series:
+    """For each row, a warning on each of the home's tables that ends too early to give it a history."""
+    warnings = pd.Series("", as_of.index, dtype="str")
+    for table in ("deals", "campaigns"):
+        if table in market.coverage:
+            last = home.coverage[table][1].date()
+            warning = f"the home's history ends on {last} for {table}, so counts of them are missing; "
+            warnings = warnings.mask(as_of > market.coverage[table][1], warnings + warning)
+    return warnings
+
+
+def _score(
+    store: Store, settings: Settings, study: str, rows: pd.DataFrame, summary: FileSummary, years: set[int]
+) -> pd.DataFrame:
     plan = study_plan(settings, study)
     tables = {asset: _stored(store, asset) for asset in plan.study.table_assets}
-    market = market_of(tables, settings, not plan.study.is_about_companies)
-    data_end = market.as_of
+    # Tables that other code stored may have other fields, so this refusal comes before they are read.
+    if forecast_years := list(store.years(f"studies/{plan.name}/forecasts")):
+        _models(store, plan, max(forecast_years))
+    stored = market_of(tables, settings, not plan.study.is_about_companies)
+    market = stored if plan.study.is_about_companies else _for_new_deals(stored)
     market = replace(market, as_of=pd.Timestamp(date.today()))
     asked = _as_snapshots(settings, rows, market) if plan.study.is_about_companies else rows
     candidates = plan.study.candidates(asked, market, plan.settings)
@@ -104,11 +169,14 @@ def _score(store: Store, settings: Settings, study: str, rows: pd.DataFrame, yea
     # A row from the past gets its own year's model: a later one has seen its future.
     model_year = everyone.year.map(lambda own: max((year for year in years if year <= own), default=None))
     everyone["note"] = everyone.note.mask(everyone.note.isna() & model_year.isna(), "it is older than the first model")
-    is_late = everyone.as_of > data_end + LATE
-    everyone["warning"] = is_late.map({True: f"the home's history ends on {data_end.date()}; ", False: ""})
+    everyone["warning"] = _stale_history(stored, market, everyone.as_of)
     wanted = everyone[everyone.note.isna()]
+    asked_rows = rows if plan.study.is_about_companies else rows.loc[wanted.index]
+    fed = _fed_by_header(plan, settings, market, asked_rows, summary) if len(wanted) else {}
     scored = [
-        _forecast(plan, _forecaster(store, plan, int(year)), each).assign(model_year=int(year))
+        _forecast(plan, _models(store, plan, int(year)).read(Forecasts).forecaster, each, fed).assign(
+            model_year=int(year)
+        )
         for year, each in wanted.groupby(model_year)
     ]
     return pd.concat([*scored, everyone.drop(index=wanted.index).filter(COLUMNS)]).sort_index()
@@ -128,7 +196,7 @@ def score_file(home: Path, path: Path, study: str | None) -> pd.DataFrame:
     built = {name: years for name in asking if (years := store.years_on_disk(f"studies/{name}/forecasts"))}
     if not built:
         raise PipelineError(f"the home has no model for these {table}. Run: deal-pipeline run {home}")
-    scored = pd.concat([_score(store, settings, name, rows, years) for name, years in built.items()])
+    scored = pd.concat([_score(store, settings, name, rows, summary, years) for name, years in built.items()])
     unasked = rows.rename(columns={"deal_id": "id", "target_name": "name"} if table == "deals" else {"ticker": "id"})
     unasked = unasked.loc[~unasked.id.isin(scored.id), ["id", "name"]].assign(
         note="no study with a model asks about it"
