@@ -82,7 +82,7 @@ def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> No
 
             summary = launch.run(home, studies, years, as_of)
             lines = summary.lines
-            stamp.remember(home, inputs, as_of, str(summary.settled_on), lines)
+            stamp.remember(home, inputs, as_of, summary.settled_on, summary.fresh_through, lines)
     click.echo("\n".join([*lines, f"Report: {home / 'reports' / 'index.html'}"]))
 
 

@@ -60,10 +60,11 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
     rows = {name: valid_rows(schemas[name], assets.get(f"valid_{name}")) for name in TABLES}
     spans = {name: account.coverage for name, account in accounts.items() if account.coverage}
     coverage = {name: (pd.Timestamp(first), pd.Timestamp(last)) for name, (first, last) in spans.items()}
-    if is_about_deals and "deals" in coverage:
-        data_end = max(coverage["deals"][1], rows["deals"].resolved_on.max())
+    ends = {name: pd.Timestamp(account.data_end) for name, account in accounts.items() if account.data_end}
+    if is_about_deals and "deals" in ends:
+        data_end = ends["deals"]
     else:
-        data_end = max((last for _, last in coverage.values()), default=pd.Timestamp(settings.first_year, 1, 1))
+        data_end = max(ends.values(), default=pd.Timestamp(settings.first_year, 1, 1))
     return Market(
         **rows,
         snapshots=_snapshots(assets, settings),

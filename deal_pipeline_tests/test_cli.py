@@ -108,6 +108,18 @@ def test_score_gives_a_row_of_the_home_its_stored_forecast_and_writes_nothing(bu
     assert listing(built_home) == before
 
 
+def test_score_names_the_columns_that_have_no_part_in_the_model(_refreshed):
+    given = {"target_name": "New", "announced_on": "2021-01-15", "status": "Under review", "value_musd": 900}
+    scored = api.score(_refreshed, pd.DataFrame([given | {"is_hostile": 0, "is_auction": 1, "has_cash": 0}]))
+    assert scored.warning.tolist() == ["columns with no part in the completion model: status, is_auction, has_cash"]
+
+
+def test_the_front_page_names_a_stale_table_and_the_sheet_stops_with_the_data(_refreshed):
+    assert "The deals table is stale: it ends on 2020-12-31" in (_refreshed / "reports/index.html").read_text("utf-8")
+    last_day = api.sql(_refreshed, "SELECT max(resolved_on) FROM deals").iloc[0, 0]
+    assert f"as of {last_day.date()}" in command("run", _refreshed).stdout
+
+
 def test_score_takes_a_new_deal_and_says_why_it_cannot_take_others(built_home, tmp_path):
     text = "target_name,announced_on,is_hostile\nCalm,2024-06-20,0\nFierce,2024-06-20,1\nAncient,1999-01-31,0\nUndated,,0\n"
     (tmp_path / "new.csv").write_text(text)

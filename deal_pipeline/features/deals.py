@@ -19,7 +19,7 @@ from deal_pipeline.features.history import (
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP, Closes, listed_targets, offer_pricing
 from deal_pipeline.features.ratios import over
-from deal_pipeline.features.sentiment import SENTIMENT, sentiment_window
+from deal_pipeline.features.sentiment import SENTIMENT, SENTIMENT_HOLDS_DAYS, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
 from deal_pipeline.ingest.entities import link, parties
@@ -113,21 +113,34 @@ def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFram
     )
 
 
+def _campaign_history(targets: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
+    links = link(targets, parties(market.campaigns, on=market.campaigns.started_on))
+    history = campaign_history(links, as_of, market)
+    # Gaps before the campaigns begin would stand in for the era, and be shown as a reason about activists.
+    filled = history.fillna({"years_since_campaign": LOOK_BACK_YEARS}).fillna(0)
+    return filled.mask(market.has_stopped("campaigns", as_of), history, axis=0)
+
+
+def _sentiment(targets: pd.DataFrame, as_of: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
+    """The sentiment window. Once the table's last scores have worn off, its mean is missing and not neutral."""
+    window = sentiment_window(targets, as_of, lag_days, market.moods)
+    is_unknown = market.has_stopped("sentiment", as_of - pd.Timedelta(days=SENTIMENT_HOLDS_DAYS))
+    return window.assign(**{name: window[name].mask(is_unknown) for name in SENTIMENT})
+
+
 def target_features(
     deals: pd.DataFrame, first_news: pd.Series, lag_days: int, closes: Closes, market: Market
 ) -> pd.DataFrame:
     as_of = first_news + pd.Timedelta(days=lag_days)
     targets, industry = parties(deals, "target", as_of), line_of_business(deals)
-    campaigns = link(targets, parties(market.campaigns, on=market.campaigns.started_on))
     parts = [
         pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
-        _industry_activity(industry, as_of, market.deals),
+        _industry_activity(industry, as_of, market.deals).mask(market.has_stopped("deals", as_of), axis=0),
         bid_history(other_deals(deals, "target", as_of, offers(market.deals)), as_of, market),
-        # Gaps before the campaigns begin would stand in for the era, and be shown as a reason about activists.
-        campaign_history(campaigns, as_of, market).fillna({"years_since_campaign": LOOK_BACK_YEARS}).fillna(0),
+        _campaign_history(targets, as_of, market),
         latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
         closes.run_up_pct(first_news).rename("run_up_pct"),
-        sentiment_window(targets, as_of, lag_days, market.moods),
+        _sentiment(targets, as_of, lag_days, market),
     ]
     return pd.concat(parts, axis=1)
 
@@ -142,11 +155,13 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
     closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
     terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
+    has_stopped = market.has_stopped("deals", as_of)
+    is_repeat = pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float)
     extras = {
         "deal_year": announced.dt.year,
-        "log_largest_deal": largest.fillna(0),
+        "log_largest_deal": largest.mask(largest.isna() & ~has_stopped, 0),
         "log_value_to_largest": terms.log_value - largest,
-        "is_repeat_bid": pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float),
+        "is_repeat_bid": is_repeat.mask(has_stopped & (is_repeat == 0)),
         "rival_bids": rival_bids(deals, other_offers, as_of, market),
         "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
         "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
@@ -166,4 +181,5 @@ def _bidder_is_activist(deals: pd.DataFrame, as_of: pd.Series, market: Market) -
     campaigns = market.campaigns
     activists = parties(campaigns.assign(name=campaigns.activist)).name
     first_campaign = campaigns.started_on.groupby(activists).min().reindex(parties(deals, "bidder").name)
-    return (first_campaign.set_axis(deals.index) <= as_of).astype(float)
+    is_activist = first_campaign.set_axis(deals.index) <= as_of
+    return is_activist.astype(float).mask(market.has_stopped("campaigns", as_of) & ~is_activist)

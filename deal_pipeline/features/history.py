@@ -6,6 +6,7 @@ from deal_pipeline.features.catalogue import themed
 from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.entities import link, parties
 from deal_pipeline.ingest.kinds import offers
+from deal_pipeline.schema.events import LAPSE_DAYS
 
 # A bid with no recorded end stops counting as open after this long.
 OPEN_BID_DAYS = 730
@@ -60,10 +61,22 @@ def _years_since(pairs: pd.DataFrame, known: pd.Series) -> pd.Series:
     return years.fillna(LOOK_BACK_YEARS).clip(upper=LOOK_BACK_YEARS).where(known)
 
 
+def _still_open(pairs: pd.DataFrame, known: pd.Series, is_open: pd.Series) -> pd.Series:
+    """How many are open. Where the table stops, one that was last seen open still counts, but none is not known."""
+    count = is_open.astype(float).groupby(pairs.left).sum().reindex(known.index, fill_value=0)
+    return count.where(known | (count > 0))
+
+
+def _lasts(pairs: pd.DataFrame, end: str) -> pd.Series:
+    """Whether a campaign or stake goes on. One with a later end lapses too, as having an end is a later fact."""
+    return ~(pairs[end] <= pairs.as_of) & (pairs.age < LAPSE_DAYS[end])
+
+
 def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
     pairs = dated_pairs(links, market.campaigns, as_of, "started_on", "ended_on", "stake_ended_on", "stake_pct")
-    pairs, known = pairs[pairs.age >= 0], market.has_begun("campaigns", as_of)
-    holding = ~(pairs.stake_ended_on <= pairs.as_of)
+    pairs = pairs[pairs.age >= 0]
+    known = market.is_recorded("campaigns", as_of)
+    holding = _lasts(pairs, "stake_ended_on")
     history = _totals(
         pairs,
         known,
@@ -71,11 +84,9 @@ def campaign_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> p
         campaigns_5y=pairs.age <= 1826,
         activists_holding=holding,
         activist_stake_pct=pairs.stake_pct.where(holding, 0),
-        is_under_campaign=~(pairs.ended_on <= pairs.as_of),
     )
-    return history.assign(
-        is_under_campaign=history.is_under_campaign.clip(upper=1), years_since_campaign=_years_since(pairs, known)
-    )
+    running = _still_open(pairs, known, _lasts(pairs, "ended_on"))
+    return history.assign(is_under_campaign=running.clip(upper=1), years_since_campaign=_years_since(pairs, known))
 
 
 def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
@@ -86,15 +97,15 @@ def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.
 
 
 def bid_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
-    pairs, known = _earlier_deals(links, as_of, market), market.has_begun("deals", as_of)
+    pairs, known = _earlier_deals(links, as_of, market), market.is_recorded("deals", as_of)
     history = _totals(
         pairs,
         known,
-        open_bids=pairs.is_open,
         bids_1y=pairs.age <= 365,
         failed_bids_5y=(pairs.status == "failed") & (pairs.age <= 1826),
         completed_bids=pairs.status == "completed",
     )
+    history.insert(0, "open_bids", _still_open(pairs, known, pairs.is_open))
     return history.assign(years_since_bid=_years_since(pairs, known))
 
 
@@ -102,7 +113,7 @@ def bidder_record(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.D
     pairs = _earlier_deals(links, as_of, market)
     return _totals(
         pairs,
-        market.has_begun("deals", as_of),
+        market.is_recorded("deals", as_of),
         bids_made_2y=pairs.age <= 730,
         bids_made_completed=pairs.status == "completed",
         bids_made_failed=pairs.status == "failed",
@@ -122,7 +133,7 @@ def rival_bids(deals: pd.DataFrame, for_target: pd.DataFrame, as_of: pd.Series, 
     own = parties(deals.loc[for_target.left], "bidder").name.set_axis(pairs.index)
     other = parties(market.deals.loc[for_target.right], "bidder").name.set_axis(pairs.index)
     is_rival = (own != other) & (pairs.age <= CONTEST_DAYS)
-    return _totals(pairs, market.has_begun("deals", as_of), rival_bids=is_rival).rival_bids
+    return _totals(pairs, market.is_recorded("deals", as_of), rival_bids=is_rival).rival_bids
 
 
 def other_deals(subjects: pd.DataFrame, role: str, as_of: pd.Series, others: pd.DataFrame) -> pd.DataFrame:

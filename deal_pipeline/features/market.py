@@ -48,6 +48,12 @@ class Market:
         start, missing = after + pd.Timedelta(days=1), self.missing_years.get(table, [])
         return (start >= first) & (through <= last) & ~start.dt.year.isin(missing) & ~through.dt.year.isin(missing)
 
-    def has_begun(self, table: str, on: pd.Series) -> pd.Series:
-        """Before a table's first year, a count of nothing means "not recorded"."""
-        return on >= self.coverage[table][0] if table in self.coverage else pd.Series(False, on.index)
+    def is_recorded(self, table: str, on: pd.Series) -> pd.Series:
+        """Whether the table covers each day. On any other, a count of nothing means "not recorded"."""
+        return self.covers(table, on - pd.Timedelta(days=1), on)
+
+    def has_stopped(self, table: str, on: pd.Series) -> pd.Series:
+        """Whether the table had begun by each day, and does not cover it."""
+        if table not in self.coverage:
+            return pd.Series(False, on.index)
+        return (on >= self.coverage[table][0]) & ~self.is_recorded(table, on)

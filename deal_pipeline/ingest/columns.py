@@ -113,7 +113,9 @@ class ColumnReader:
 
     def _filled(self, cells: pd.Series, column: Column, source: Source) -> pd.Series:
         if column.name == "status":
-            return as_text(cells)
+            text = as_text(cells)
+            # Rows to score need no status, so there a word that is not known is a gap.
+            return text if column.required else text.where(self._known_words(text, column, source).notna())
         is_code = column.kind is Kind.TEXT or column.name.endswith("_country")
         gaps = (*(IDENTIFIER_GAPS if is_code else GAPS), *map(str.lower, self._found.layout.missing))
         cells = without_gaps(cells, (*gaps, "tbd", "tba") if column.name.endswith("_id") else gaps)

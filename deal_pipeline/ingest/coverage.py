@@ -1,5 +1,6 @@
 """The period for which a table holds every event. Outside it, no event does not mean that none happened."""
 
+import math
 from datetime import date
 
 import pandas as pd
@@ -21,14 +22,21 @@ def _start(events: pd.Series) -> pd.Timestamp:
     return pd.Timestamp(first.year, first.month if is_late else 1, 1)
 
 
+def _end(events: pd.Series) -> pd.Timestamp:
+    """The end of the last event's month, or its own day where chance cannot explain so long a silence after it."""
+    last = events.max()
+    busy_days = events[events > last - pd.Timedelta(days=365)].nunique()
+    expected = busy_days / 365 * (month_end(last) - last).days
+    return last if math.exp(-expected) < TOO_UNLIKELY else month_end(last)
+
+
 def covered_span(
     events: pd.Series, start: date | None, through: date | None, as_of: pd.Timestamp
 ) -> list[pd.Timestamp] | None:
-    """Unless stated, it runs to the month of the last event. Events that the as-of date hides still show that much."""
-    events = events[events <= pd.Timestamp.today()]
+    """The first and last day that are covered. Events that the as-of date hides still show that it is covered."""
     if not (events <= as_of).any():
         return None
-    return [pd.Timestamp(start or _start(events)), min(as_of, pd.Timestamp(through or month_end(events.max())))]
+    return [pd.Timestamp(start or _start(events)), min(as_of, pd.Timestamp(through or _end(events)))]
 
 
 def missing_years(events: pd.Series, first: pd.Timestamp, last: pd.Timestamp) -> list[int]:

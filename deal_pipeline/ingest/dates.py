@@ -1,7 +1,5 @@
 """Dates from a column of cells, in the forms that vendors and spreadsheets write."""
 
-from datetime import date
-
 import pandas as pd
 
 from deal_pipeline.ingest.cells import as_text
@@ -27,6 +25,9 @@ _NUMERIC = {
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTHS = {name: str(number) for number, name in enumerate(_MONTH_NAMES, 1)}
 _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+# Both are fixed, so that a file reads the same on any day.
+_LAST_TWO_DIGIT_YEAR = 2049
+_RECENT = (pd.Timestamp(1970, 1, 1), pd.Timestamp(2027, 12, 31))
 
 
 def _read(text: pd.Series, pattern: str) -> pd.Series:
@@ -34,9 +35,9 @@ def _read(text: pd.Series, pattern: str) -> pd.Series:
     if matches.empty:
         return pd.Series(pd.NaT, text.index, "datetime64[us]")
     parts = matches.str.extract(pattern)
-    # These files tell of the past, so a two-digit year is next year at the latest.
-    year, latest = parts.year.astype(int), date.today().year + 1
-    year = year.mask(parts.year.str.len() == 2, latest - (latest - year) % 100).astype("str")
+    year = parts.year.astype(int)
+    in_full = _LAST_TWO_DIGIT_YEAR - (_LAST_TWO_DIGIT_YEAR - year) % 100
+    year = year.mask(parts.year.str.len() == 2, in_full).astype("str")
     iso = year + "-" + parts.month.str.lower().replace(_MONTHS) + "-" + parts.day
     dates = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce").astype("datetime64[us]")
     return dates.where(dates.dt.year.between(1700, 2200)).reindex(text.index)
@@ -56,7 +57,8 @@ class DateCells:
         self._dates = {order: clear.fillna(_read(self._text, pattern)) for order, pattern in _NUMERIC.items()}
         # Year first is rare, so it is in question only where it makes a recent date of every such cell.
         numeric = self._text.str.match(_NUMERIC["day-first"])
-        is_recent = self._dates["year-first"].between(pd.Timestamp(1970, 1, 1), pd.Timestamp.today())
+        latest = max(_RECENT[1], *(self._dates[order].max() for order in ORDERS))
+        is_recent = self._dates["year-first"].between(_RECENT[0], latest)
         self._maybe_year_first = numeric & is_recent[numeric].all()
 
     def _only(self, order: str, other: str) -> pd.Series:

@@ -6,6 +6,15 @@ RESOLVED = ("completed", "failed")
 # A small deal can close first and be announced the next working day.
 DISCLOSURE_DELAY = pd.Timedelta(days=3)
 MIN_ONE_SIDED = 50
+# Shares of one outcome's deals with no end date: enough to mention, and enough to delay all the file's outcomes.
+SOME_UNDATED = 0.1
+MOSTLY_UNDATED = 0.5
+
+
+def with_dead_rumours(deals: pd.DataFrame) -> pd.DataFrame:
+    """The deals, with each that was withdrawn before any announcement as a rumour."""
+    is_dead_rumour = (deals.status == "failed") & deals.announced_on.isna() & deals.rumoured_on.notna()
+    return deals.assign(status=deals.status.mask(is_dead_rumour, "rumoured"))
 
 
 def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFrame, list[str]]:
@@ -14,9 +23,17 @@ def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFra
     resolved_on = deals.resolved_on.where(is_resolved)
     assumed = deals.announced_on + pd.Timedelta(days=known_after_days)
     known_on = resolved_on.fillna(assumed).mask(resolved_on < deals.announced_on, deals.announced_on)
-    undated = [status for status in RESOLVED if resolved_on[deals.status == status].isna().mean() > 0.5]
-    notes = []
+    undated_shares = {status: resolved_on[deals.status == status].isna().mean() for status in RESOLVED}
+    undated = [status for status, share in undated_shares.items() if share > MOSTLY_UNDATED]
+    is_presumed = is_resolved & resolved_on.isna()
+    notes = [
+        f"{share:.0%} of {status} deals have no end date, so they count as open for {known_after_days} days, "
+        "and recent outcomes have too few of them (outcome_known_after_days)"
+        for status, share in undated_shares.items()
+        if share > SOME_UNDATED and not undated
+    ]
     if undated:
+        is_presumed = is_resolved
         # Were only one outcome delayed, the newest training rows would all have the other.
         known_on = known_on.mask(known_on < assumed, assumed)
         notes.append(
@@ -31,7 +48,7 @@ def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFra
         announced_on=deals.announced_on.mask(is_rumour),
         resolved_on=resolved_on,
         outcome_known_on=known_on.where(is_resolved),
-        presumed_on=deals.presumed_on.where(deals.status == "unknown").mask(is_resolved & resolved_on.isna(), ended_by),
+        presumed_on=deals.presumed_on.where(deals.status == "unknown").mask(is_presumed, ended_by),
     )
     return settled, notes
 
@@ -49,8 +66,3 @@ def date_faults(deals: pd.DataFrame) -> dict[str, pd.Series]:
         "announced_on is empty": deals.announced_on.isna() & (deals.status != "rumoured"),
         "resolved_on is before announced_on": deals.resolved_on < deals.announced_on - DISCLOSURE_DELAY,
     }
-
-
-def ends_in_the_future(deals: pd.DataFrame) -> pd.Series:
-    """A deal that has ended did so by now. Such a date is a slip, and would make it pending again."""
-    return deals.status.isin(RESOLVED) & (deals.resolved_on > pd.Timestamp.today() + DISCLOSURE_DELAY)

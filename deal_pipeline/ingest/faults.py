@@ -1,5 +1,7 @@
 """Why a row cannot be used, and when a whole file cannot."""
 
+import re
+
 import pandas as pd
 
 from deal_pipeline.ingest.identity import groups
@@ -13,6 +15,11 @@ MAX_UNKNOWN_STATUS_SHARE = 0.02
 MIN_BAD_ROWS = 10
 # A second header comes before the rows that it spoils, so it is among the first bad ones.
 MAX_HEADER_SUSPECTS = 1_000
+# Some programs leave out a row's empty last cells. Where more rows than this are short, one more shows nothing.
+MAX_SHORT_SHARE = 0.05
+SUMMARY_WORD = r"(?i)(?:grand|sub)?\W*(?:totals?|sum|average|avg|mean|median)\b[\W\d]*(?:companies|rows)?\W*"
+# A footer starts with a sign or a telling word, or holds a label or a sentence.
+FOOTER = r"(?i)[#*©(]|(?:source|notes?|end|generated|exported|downloaded|copyright)\b|.*:(?:\s|$)|(?:\S+\s+){6}"
 
 
 def is_too_many(bad: int, total: int) -> bool:
@@ -60,6 +67,32 @@ def spill_reasons(found: Located, filled: pd.DataFrame) -> pd.Series:
     spills = (extra > extra[extra >= 0].min()) | (overflows & ((extra > 0) | (overflows.mean() < 0.5)))
     reason = f"the row has more cells than the header: quote any cell that holds {found.sheet.delimiter!r}"
     return pd.Series(reason, spills.index[spills], dtype="str")
+
+
+def cut_short(found: Located, body: pd.DataFrame) -> str | None:
+    """The fault of a text file that stops in the middle of a row. One that lacks only its last line break has none."""
+    if not found.sheet.ends_mid_line or body.index[-1] != found.sheet.cells.index[-1]:
+        return None
+    last_header = max(place for place, header in enumerate(found.headers) if header.strip())
+    # A cell that a line lacks is missing, and one that it leaves empty is not.
+    is_short = body[last_header].isna()
+    first_cell = body.iloc[-1, 0]
+    is_footer = re.match(FOOTER, first_cell) or re.fullmatch(SUMMARY_WORD, first_cell)
+    if is_footer or not is_short.iloc[-1] or is_short.iloc[:-1].mean() > MAX_SHORT_SHARE:
+        return None
+    return (
+        f"it looks cut short: its last row, {body.index[-1]}, stops after {body.iloc[-1].count()} of "
+        f"{last_header + 1} cells. Download it again or, if it is whole, end that row with a line break"
+    )
+
+
+def is_summary_row(companies: pd.DataFrame) -> pd.Series:
+    """Whether each row is a spreadsheet's total or average: a word for one is all that names it."""
+    has_word = companies.ticker.str.fullmatch(SUMMARY_WORD)
+    # A short word, such as SUM, can be a ticker. Only the lack of a name that others have tells them apart.
+    may_be_ticker = (companies.ticker.str.len() <= 4) & companies.name.isna().all()
+    is_named = companies.name.notna() & ~companies.name.str.fullmatch(SUMMARY_WORD)
+    return has_word & ~may_be_ticker & ~is_named
 
 
 def second_header(found: Located, table: Table, reason: pd.Series) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from deal_pipeline.ingest.future import without_future_ends
 from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
 from deal_pipeline.ingest.reader import FileSummary, read_file
@@ -23,6 +24,8 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
     folder = (home or Path()).resolve() / "raw" / name
     file = path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
     rows, summary = read_file(path, file, name, settings)
+    if name == "deals":
+        rows, summary = without_future_ends(rows, summary, settings.deals.outcome_known_after_days, date.today())
     if home:
         summary.notes += settings.of_table(name).unmatched([file, *(each for each, *_ in listing(folder))])
     merged = validate(rows, settings.table(name), settings.first_year, pd.Timestamp(date.today()))

@@ -123,6 +123,8 @@ def _typed_rows(
 ) -> pd.DataFrame:
     body, filled = _body(found)
     summary.rows_read = len(body)
+    if fault := faults.cut_short(found, body):
+        raise PipelineError(fault)
     reader = ColumnReader(body, found, table, mapping)
     findings = judge_cells(reader.parsed, full_suite)
     reader.blank([each.cells for each in findings])
@@ -140,8 +142,7 @@ def _typed_rows(
         if not table["status"].required:
             is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
             rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
-        reader.drop(rows, "resolved_on", deals.ends_in_the_future(rows))
-        rows, notes = deals.settle_dates(rows, known_after_days)
+        rows, notes = deals.settle_dates(deals.with_dead_rumours(rows), known_after_days)
         summary.notes += notes
         reasons += faults.as_reasons(deals.date_faults(rows))
         if rows.deal_id.isna().any():
@@ -151,6 +152,8 @@ def _typed_rows(
             reader.drop(rows, name, rows[name] < rows.started_on)
         rows, notes = campaigns.settle_ends(rows)
         summary.notes += notes
+    if table.name == "companies":
+        reasons += faults.as_reasons({"it is a total or an average, and no company": faults.is_summary_row(rows)})
     rows = rows.assign(reason=faults.first_reasons(reasons, rows.index))
     if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
         raise PipelineError(fault)

@@ -4,7 +4,9 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -15,10 +17,13 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest.limits import MAX_FILE_MB, MAX_ROWS, refuse_past, refuse_shape
+from deal_pipeline.ingest.limits import MAX_CELLS, MAX_FILE_MB, MAX_ROWS, refuse_past, refuse_shape
 from deal_pipeline.ingest.workbooks import read_workbook
 
 HEADER_SEARCH_ROWS = 50
+SAMPLE_SIZE = 30_000
+BLOCK_ROWS = 20_000
+DELIMITERS = [",", ";", "\t", "|"]
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
@@ -33,6 +38,8 @@ class Sheet:
     cells: pd.DataFrame
     header: list[str] | None = None
     delimiter: str | None = None
+    # A text file with no line break at its end.
+    ends_mid_line: bool = False
 
     @property
     def is_workbook(self) -> bool:
@@ -58,11 +65,13 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
             return [_parquet_sheet(path)]
     except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise PipelineError(
-            f"it cannot be opened as a {suffix} file: it is damaged, has a password, or is text under that name. "
-            "Open it in a spreadsheet, and save it as .xlsx or .csv"
+            f"it cannot be opened as a {suffix} file: it is damaged or cut short, has a password, or is text under "
+            "that name. Open it in a spreadsheet, and save it as .xlsx or .csv"
         ) from error
     except (OSError, pa.ArrowException) as error:
-        raise PipelineError(f"it cannot be opened as a {suffix} file ({error}). Export it again") from error
+        raise PipelineError(
+            f"it cannot be opened as a {suffix} file ({error}). It may be cut short: export it again"
+        ) from error
     known = ", ".join((*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet"))
     raise PipelineError(f"its type is none of {known}. Save it as one of them, or move it out of raw/")
 
@@ -85,32 +94,57 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     return str(match)
 
 
-def _text_sheet(path: Path, encoding: str | None) -> Sheet:
+def _delimiter(text: str) -> str:
     from clevercsv import Detector
 
-    data = path.read_bytes()
-    refuse_past(data.count(b"\n"), MAX_ROWS, "rows")
-    text = _decoded(data, encoding).removeprefix("\ufeff")
+    sample = "\n".join(text[:SAMPLE_SIZE].splitlines()[:HEADER_SEARCH_ROWS])
+    dialect = Detector().detect(sample, delimiters=DELIMITERS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _refuse_large_text(path: Path) -> None:
+    """Refuses a file of too many rows or cells, holding little of it in memory. Latin-1 reads any bytes."""
+    with path.open(encoding="latin-1") as file:
+        head = file.read(SAMPLE_SIZE).replace("\0", "")
+    with path.open("rb") as data:
+        lines = sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in iter(partial(data.read, 2**20), b""))
+    refuse_past(lines, MAX_ROWS, "rows")
+    widest = 1 + max(line.count(delimiter) for line in head.split("\n") for delimiter in DELIMITERS)
+    if (lines + 1) * widest <= MAX_CELLS:
+        return
+    # Quoted cells may hold delimiters and line breaks, so only parsing gives the true count.
+    columns = 0
+    with path.open(encoding="latin-1") as file, suppress(csv.Error):
+        records = csv.reader(filter(None, (line.replace("\0", "") for line in file)), delimiter=_delimiter(head))
+        for rows, record in enumerate(records, 1):
+            columns = max(columns, len(record))
+            refuse_shape(rows, columns, MAX_CELLS)
+
+
+def _text_sheet(path: Path, encoding: str | None) -> Sheet:
+    _refuse_large_text(path)
+    text = _decoded(path.read_bytes(), encoding).removeprefix("\ufeff")
     if not text.strip():
         raise PipelineError("it is empty. Export it again, or remove it")
     if "\0" in text:
         raise PipelineError("it holds NUL bytes, so it is damaged or not fully copied. Export it again")
-    sample = "\n".join(text[:30_000].splitlines()[:HEADER_SEARCH_ROWS])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    delimiter = (dialect and dialect.delimiter) or ","
+    delimiter = _delimiter(text)
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     blocks: list[pd.DataFrame] = []
     rows = columns = 0
     try:
-        while block := list(islice(reader, 20_000)):
+        while block := list(islice(reader, BLOCK_ROWS)):
             rows, columns = rows + len(block), max(columns, *map(len, block))
             refuse_shape(rows, columns)
             blocks.append(pd.DataFrame(dict(enumerate(zip_longest(*block))), range(len(block)), dtype="str"))
     except csv.Error as error:
-        raise PipelineError(f"near line {reader.line_num}: {error}. Check the quotation marks") from error
+        fix = "Check the quotation marks"
+        if "end of data" in str(error):
+            fix = "It looks cut short, so download it again. If it is whole, check the quotation marks"
+        raise PipelineError(f"near line {reader.line_num}: {error}. {fix}") from error
     cells = pd.concat(blocks, ignore_index=True)
-    return Sheet("", cells.set_axis(cells.index + 1), delimiter=delimiter)
+    return Sheet("", cells.set_axis(cells.index + 1), delimiter=delimiter, ends_mid_line=text[-1] not in "\r\n")
 
 
 def _parquet_sheet(path: Path) -> Sheet:

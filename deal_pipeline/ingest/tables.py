@@ -1,6 +1,6 @@
 """A table from all its files: first as they gave it, then merged and as it stood on the as-of date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -9,9 +9,11 @@ import pandas as pd
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.ingest.coverage import covered_span, missing_years, month_end
 from deal_pipeline.ingest.deals import one_sided_layout
+from deal_pipeline.ingest.freshness import fresh_through, lost_columns
+from deal_pipeline.ingest.future import without_future_ends
 from deal_pipeline.ingest.reader import FileSummary, empty_rows, read_file
 from deal_pipeline.ingest.validation import validate
-from deal_pipeline.schema import Kind
+from deal_pipeline.schema import Kind, Table
 from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
 from deal_pipeline.warehouse.files import Listing, listing
@@ -43,8 +45,18 @@ class ValidTable:
     # The first and last day for which the table holds every event.
     coverage: tuple[date, date] | None
     missing_years: list[int]
+    # The last day that the table speaks of, which its coverage may pass by some quiet days.
+    data_end: date | None
+    # The last as-of date on which it does not count as stale.
+    fresh_through: date | None
+    # The columns that the newest snapshot lacks, and the one before it had.
+    lost_columns: list[str]
     # Whether the files hold facts from after the as-of date.
     hides_later_facts: bool
+
+    def is_stale(self, as_of: date) -> bool:
+        """Whether the table ends too long before a date."""
+        return self.fresh_through is not None and as_of > self.fresh_through
 
 
 def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> RawTable:
@@ -78,16 +90,41 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> Ra
     )
 
 
-def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date) -> ValidTable:
-    """The usable rows, each fact once and as it stood on the as-of date, with what became of the other rows."""
+def _without_future_ends(raw: RawTable, known_after_days: int, today: date) -> RawTable:
+    if raw.last_date <= today:
+        return raw
+    files = [
+        without_future_ends(raw.rows[raw.rows.file == each.file], each, known_after_days, today) for each in raw.files
+    ]
+    return replace(raw, rows=pd.concat([rows for rows, _ in files]), files=[summary for _, summary in files])
+
+
+def _data_end(rows: pd.DataFrame, table: Table, through: date | None, as_of: date, today: date) -> date | None:
+    """The last date that the rows state or the user vouches for, and at most the as-of date."""
+    dates = row_dates(rows, table)
+    if table.name == "deals":
+        dates = pd.concat([dates, rows.resolved_on])
+    last = dates[dates <= pd.Timestamp(today)].max()
+    return None if pd.isna(last) else min(as_of, max(last.date(), through or date.min))
+
+
+def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date, today: date | None = None) -> ValidTable:
+    """The usable rows, each fact once and as it stood on the as-of date, with what became of the other rows.
+
+    A date after `today` is a slip, and shows nothing of where the table ends.
+    """
     table = settings.table(name)
     section = settings.of_table(name)
+    today = today or date.today()
+    if name == "deals":
+        raw = _without_future_ends(raw, section.outcome_known_after_days, today)
     # Past the files' end, no rival's bid can be seen, so no more deals count as broken.
     result = validate(raw.rows, table, settings.first_year, pd.Timestamp(min(as_of, raw.settled_on)))
     for frame in (result.rejected, result.conflicts):
         frame.insert(0, "table_name", pd.Series(name, frame.index, dtype="str"))
     events = (raw.rows.announced_on if name == "deals" else row_dates(raw.rows, table))[raw.rows.reason.isna()]
-    events = events[events.dt.year >= settings.first_year]
+    events = events[(events.dt.year >= settings.first_year) & (events <= pd.Timestamp(today))]
+    dated = raw.rows.loc[raw.rows.reason.isna(), raw.rows.columns.intersection([*table.dated_by, "resolved_on"])]
     span = covered_span(events, section.complete_from, section.complete_through, pd.Timestamp(as_of))
     may_lack_years = name in ("deals", "campaigns") and not section.complete_through
     return ValidTable(
@@ -103,5 +140,8 @@ def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date) -> Va
         bad_cells=sum(sum(file.bad_cells.values()) for file in raw.files),
         coverage=(span[0].date(), span[1].date()) if span else None,
         missing_years=missing_years(events, *span) if span and may_lack_years else [],
+        data_end=_data_end(dated, table, section.complete_through, as_of, today) if len(result.kept) else None,
+        fresh_through=fresh_through(name, span[1].date()) if span else None,
+        lost_columns=lost_columns(result.kept) if name == "companies" else [],
         hides_later_facts=as_of < raw.last_date,
     )

@@ -1,7 +1,7 @@
 """Asset checks. Each judges all that its asset has stored, and names what it found."""
 
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 
 import dagster as dg
 import pandas as pd
@@ -21,9 +21,6 @@ DESCRIPTIONS = {
     "no_leaks": "No column foretells the outcome too well, in any year",
     "no_drift": "No year's columns look swapped, emptied or renamed, and forecasts keep to the realised rate",
 }
-# Snapshots come once a year; every other table should gain rows each month.
-FRESH_DAYS = {"companies": 455}
-USUAL_FRESH_DAYS = 35
 FINDINGS_LISTED = 40
 
 
@@ -61,9 +58,8 @@ def expectations(table: str, files: list[FileSummary]) -> dg.AssetCheckResult:
 
 
 def is_fresh(table: str, stored: Years, as_of: date) -> dg.AssetCheckResult:
-    coverage = stored[WHOLE].read(ValidTable).coverage
-    limit = timedelta(days=FRESH_DAYS.get(table, USUAL_FRESH_DAYS))
-    return _result([f"{table} ends on {coverage[1]}"] if coverage and as_of - coverage[1] > limit else [])
+    account = stored[WHOLE].read(ValidTable)
+    return _result([f"{table} ends on {account.coverage[1]}"] if account.coverage and account.is_stale(as_of) else [])
 
 
 def matches_ignore_outcome(examples: Years) -> dg.AssetCheckResult:

@@ -17,7 +17,8 @@ from deal_pipeline.warehouse.store import Store
 
 class Home:
     def __init__(self, path: Path, nodes: dict[str, Node], as_of: date) -> None:
-        if as_of > date.today():
+        self.today = date.today()
+        if as_of > self.today:
             raise PipelineError(f"as_of, {as_of}, is in the future")
         self.path = existing_home(path)
         self.as_of = as_of
@@ -51,8 +52,14 @@ class Home:
             self._hashes[table] = [(name, file_digest(folder / name)) for name, *_ in self.files(table)]
         return self._hashes[table]
 
+    def fresh_through(self) -> list[date]:
+        """For each stored table that has rows, the last day before it is stale."""
+        stored = (self.ledger.stored(f"valid_{table}") for table in TABLES)
+        days = (each.manifest.metadata.get("fresh_through") for each in stored if each)
+        return [date.fromisoformat(day) for day in days if day]
+
     def _setting(self, name: str) -> Any:
-        """What an asset's `settings` name: a dotted key of pipeline.toml, or one of four facts about the home."""
+        """What an asset's `settings` name: a dotted key of pipeline.toml, or a fact about the home."""
         first, *rest = name.split(".")
         if first == "is_simulated":
             return self.is_simulated
@@ -64,6 +71,12 @@ class Home:
             # Once a table has settled, a later date shows no more of it, and so rebuilds nothing.
             raw = self.ledger.stored(f"raw_{rest[0]}")
             return min(str(self.as_of), raw.manifest.metadata["settled_on"]) if raw else None
+        if first == "today":
+            # It matters only while a file holds a later date.
+            raw = self.ledger.stored(f"raw_{rest[0]}")
+            return min(str(self.today), raw.manifest.metadata["last_date"]) if raw else None
+        if first == "stale_tables":
+            return [day < self.as_of for day in self.fresh_through()]
         value = self._values[first]
         for part in rest:
             value = value[part]

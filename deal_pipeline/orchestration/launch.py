@@ -31,8 +31,10 @@ from deal_pipeline.warehouse.store import WHOLE, Stored
 @dataclass(frozen=True)
 class Summary:
     lines: list[str]
-    # From this day on, a later as-of date would change nothing.
+    # From this day on, a later as-of date would change nothing but which tables are stale.
     settled_on: date
+    # The last day on which each table is fresh.
+    fresh_through: list[date]
 
 
 def _pipeline(path: Path, years: range | None, as_of: date) -> tuple[Pipeline, Home]:
@@ -85,10 +87,11 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
     """What a run on these studies has left."""
     lines = summary.of_strays(home.path)
     for table in TABLES:
-        lines += summary.of_table(table, _stored(home, f"valid_{table}").read(ValidTable))
+        lines += summary.of_table(table, _stored(home, f"valid_{table}").read(ValidTable), home.as_of)
     for study in studies:
         lines += _of_study(home, study)
-    return Summary(lines, max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES))
+    settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
+    return Summary(lines, settled_on, home.fresh_through())
 
 
 def read_files(path: Path) -> None:

@@ -43,7 +43,8 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
         elif name in STUDIES:
             skipped[name] = f"Not built for all its years yet. Run: deal-pipeline run HOME --study {name}"
     record = joined([inputs[f"{name}_published"].frame() for name in STUDIES])
-    return pages.Site(home.is_simulated, loading.accounts_of(inputs), studies, experiments, skipped, outdated, record)
+    tables = loading.accounts_of(inputs)
+    return pages.Site(home.is_simulated, tables, studies, experiments, skipped, outdated, record, home.as_of)
 
 
 def site_asset() -> dg.AssetsDefinition:
@@ -52,7 +53,7 @@ def site_asset() -> dg.AssetsDefinition:
     link = {"report": dg.MetadataValue.url("/reports/index.html")} if SERVES_REPORTS in os.environ else {}
 
     @dg.asset(
-        **declared("site", "reports", [pages, loading], ["is_simulated"], metadata=metadata | link),
+        **declared("site", "reports", [pages, loading], ["is_simulated", "stale_tables"], metadata=metadata | link),
         ins={f"valid_{table}": all_years(f"valid_{table}") for table in TABLES}
         | {asset.replace("/", "_"): if_built(asset) for asset in optional},
         freshness_policy=DAILY,

@@ -50,7 +50,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
         layouts = {file.file: file.layout for file in files}
         yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})
 
-    settings = [name, "first_year", f"as_of.{name}"]
+    settings = [name, "first_year", f"as_of.{name}", f"today.{name}"]
 
     @dg.asset(
         **declared(f"valid_{name}", "tables", [tables], settings, years, columns.of_table(table, f"raw_{name}")),
@@ -60,7 +60,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     )
     def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored) -> Events:
         def make() -> dict[Slot, object]:
-            result = tables.valid_table(raw.read(tables.RawTable), name, home.settings, home.as_of)
+            result = tables.valid_table(raw.read(tables.RawTable), name, home.settings, home.as_of, home.today)
             of_years = _by_year(result.rows, row_dates(result.rows, table).dt.year)
             return of_years | {WHOLE: replace(result, rows=result.rows[:0])}
 

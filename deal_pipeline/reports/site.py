@@ -13,6 +13,7 @@ from deal_pipeline.reports.audit import audit_page
 from deal_pipeline.reports.pages import TITLES, render
 from deal_pipeline.reports.parts import ExperimentReport, StudyReport
 from deal_pipeline.reports.record import record_page
+from deal_pipeline.reports.staleness import warnings_of
 from deal_pipeline.reports.tables import Listing, Shown, workbook
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse.views import of_frames
@@ -38,6 +39,8 @@ class Site:
     # The reports that were built from earlier files, settings or code.
     outdated: list[str]
     record: pd.DataFrame
+    # It serves only to tell which tables are stale.
+    as_of: date
 
     def _lists(self) -> dict[str, Listing]:
         lists = {}
@@ -98,6 +101,7 @@ class Site:
             tops={name: rows.dropna(subset="probability").head(5).to_dict("records") for name, rows in current.items()},
             counts={name: len(rows) for name, rows in current.items()},
             search=Listing(everything, SEARCH, everything.link, page_rows=8),
+            warnings=[line for name, table in self.tables.items() for line in warnings_of(name, table, self.as_of)],
             withheld=withheld,
             swapped=sorted(f"{columns} in {year}" for columns, year in swapped),
         )

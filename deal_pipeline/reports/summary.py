@@ -1,5 +1,6 @@
 """What a command says when it ends."""
 
+from datetime import date
 from pathlib import Path
 
 from deal_pipeline.evaluation.metrics import LABELS
@@ -7,6 +8,7 @@ from deal_pipeline.experiments.comparing import Comparison
 from deal_pipeline.experiments.experiment import Experiment
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports.parts import StudyReport
+from deal_pipeline.reports.staleness import warnings_of
 from deal_pipeline.schema import TABLES
 from deal_pipeline.warehouse.files import data_files
 
@@ -29,8 +31,8 @@ def of_strays(home: Path) -> list[str]:
     return [f"Not read, as only the folders {', '.join(TABLES)} are: {', '.join(strays[:STRAYS_NAMED])}{more}"]
 
 
-def of_table(name: str, table: ValidTable) -> list[str]:
-    """What became of a table's rows, and its files' notes."""
+def of_table(name: str, table: ValidTable, as_of: date) -> list[str]:
+    """What became of a table's rows, its files' notes, and whether it has fallen behind."""
     if not table.files:
         return []
     line = f"{name}: {table.read:,} rows read = {table.kept:,} kept + {table.rejected:,} rejected"
@@ -40,7 +42,8 @@ def of_table(name: str, table: ValidTable) -> list[str]:
     notes = [f"  {summary.file}: {note}" for summary in table.files for note in summary.notes]
     if years := ", ".join(map(str, table.missing_years)):
         notes.append(f"  next to no rows fall in {years}, so outcomes that rest on those years count as unknown")
-    return [line, *notes]
+    warnings = [f"  {warning}" for warning in warnings_of(name, table, as_of)]
+    return [line, *notes, *warnings]
 
 
 def of_study(name: str, report: StudyReport, too_late: list[str], is_simulated: bool) -> list[str]:

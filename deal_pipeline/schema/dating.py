@@ -34,7 +34,13 @@ def _deals_as_they_stood(deals: pd.DataFrame, table: Table, as_of: pd.Timestamp)
     undecided = unannounced | (deals.resolved_on.fillna(deals.presumed_on) > as_of)
     status = deals.status.mask(undecided, "pending").mask(unannounced, "rumoured")
     deals = _blank(_blank(deals, table, Known.RESOLUTION, undecided), table, Known.ANNOUNCEMENT, unannounced)
-    return deals.assign(status=status)
+    # Where a file dates only completions, its failures are still hidden, so a completion must not be counted yet.
+    is_uncounted = deals.presumed_on > as_of
+    return deals.assign(
+        status=status,
+        outcome_known_on=deals.outcome_known_on.mask(is_uncounted),
+        presumed_on=deals.presumed_on.mask(is_uncounted),
+    )
 
 
 def _blank(rows: pd.DataFrame, table: Table, known: Known, where: pd.Series, keep: str = "") -> pd.DataFrame:

@@ -64,7 +64,12 @@ DEALS = Table(
             ENDINGS,
         ),
         _derived("ending_known_on", Kind.DATE, Known.RESOLUTION, "when the ending could first be told"),
-        Column("presumed_on", Kind.DATE, Known.RESOLUTION, "When a deal with no end date is taken to be over"),
+        Column(
+            "presumed_on",
+            Kind.DATE,
+            Known.RESOLUTION,
+            "When a deal is taken to be over, if it or its file lacks end dates",
+        ),
         Column("rumour_source", Kind.CATEGORY, Known.RUMOUR, "Where the rumour came from"),
         Column("target_sic", Kind.TEXT, Known.RUMOUR, "Target's primary four-digit SIC code"),
         Column("target_industry", Kind.CATEGORY, Known.RUMOUR, "Target's industry"),

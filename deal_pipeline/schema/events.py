@@ -8,6 +8,8 @@ _COMPANY = (
     Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
 )
 COMPANY_KEY = tuple(column.name for column in _COMPANY)
+# An empty end may mean "not yet" or "not recorded", so a campaign or a stake lapses after this many days.
+LAPSE_DAYS = {"ended_on": 1095, "stake_ended_on": 1826}
 
 CAMPAIGNS = Table(
     "campaigns",

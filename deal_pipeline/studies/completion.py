@@ -19,11 +19,11 @@ FOREST = {"name": "random-forest", "trees": 150, "depth": 7, "feature_share": 0.
 def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings) -> Candidates:
     deals = deals[deals.announced_on.notna()]
     as_of = deals.announced_on + pd.Timedelta(days=settings.decision_lag_days)
-    outcome = deals.status.map({"failed": 1.0, "completed": 0.0}).astype(float)
+    outcome = deals.status.map({"failed": 1.0, "completed": 0.0}).astype(float).where(deals.outcome_known_on.notna())
     left_out = {
         "the same deal is listed under another bidder or number": deals.same_deal_as.notna(),
         "ended on the day of announcement": deals.resolved_on <= deals.announced_on,
-        "ended within the decision lag": deals.outcome_known_on <= as_of,
+        "ended within the decision lag": deals.resolved_on.fillna(deals.outcome_known_on) <= as_of,
         "the decision day has not come": as_of > market.as_of,
         "control does not pass": (deal_kinds(deals) != "takeover") & settings.control_only,
         "not an equity deal": (deals.form == "assets") & settings.equity_only,

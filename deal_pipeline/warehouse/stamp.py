@@ -17,14 +17,20 @@ def inputs_of(home: Path, request: Any) -> str:
     return digest(package_version(), request, [(path.relative_to(home), file_digest(path)) for path in files])
 
 
-def _state(home: Path, inputs: str, as_of: date, settled_on: str) -> str:
+def _state(home: Path, inputs: str, as_of: date, stamp: dict[str, Any]) -> str:
+    """A hash of the inputs, the outputs, and all that the as-of date and today's date can change."""
     outputs = [listing(home / folder) for folder in ("warehouse", "reports", "published")]
-    return digest(inputs, min(str(as_of), settled_on), outputs)
+    days = [min(str(day), stamp["settled_on"]) for day in (as_of, date.today())]
+    are_stale = [day < str(as_of) for day in stamp.get("fresh_through", [])]
+    return digest(inputs, days, are_stale, outputs)
 
 
-def remember(home: Path, inputs: str, as_of: date, settled_on: str, lines: list[str]) -> None:
-    stamp = {"state": _state(home, inputs, as_of, settled_on), "settled_on": settled_on, "lines": lines}
-    write_whole(home / STAMP, json.dumps(stamp).encode())
+def remember(
+    home: Path, inputs: str, as_of: date, settled_on: date, fresh_through: list[date], lines: list[str]
+) -> None:
+    """Stores what a run said, and the days after which it might say something else."""
+    stamp = {"settled_on": str(settled_on), "fresh_through": list(map(str, fresh_through)), "lines": lines}
+    write_whole(home / STAMP, json.dumps(stamp | {"state": _state(home, inputs, as_of, stamp)}).encode())
 
 
 def recall(home: Path, inputs: str, as_of: date) -> list[str] | None:
@@ -33,4 +39,4 @@ def recall(home: Path, inputs: str, as_of: date) -> list[str] | None:
         stamp = json.loads((home / STAMP).read_bytes())
     except (OSError, ValueError):
         return None
-    return list(stamp["lines"]) if stamp["state"] == _state(home, inputs, as_of, stamp["settled_on"]) else None
+    return list(stamp["lines"]) if stamp["state"] == _state(home, inputs, as_of, stamp) else None
