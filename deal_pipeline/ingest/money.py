@@ -1,6 +1,7 @@
 """Currencies, as files write them."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -34,10 +35,16 @@ def currency_in(header: str) -> str | None:
     return found[1] if found else None
 
 
-def currency_codes(text: pd.Series) -> pd.Series:
+def _code(written: str) -> str:
+    text = unicodedata.normalize("NFKC", written).removesuffix(".")
     # Folding the case of pence and cents would make them pounds and rand.
-    codes = {each: {"GBp": "GBX", "ZAc": "ZAC"}.get(each, each.upper()) for each in text.dropna().unique()}
-    return text.replace({each: SPELLINGS.get(code, code) for each, code in codes.items()})
+    code = {"GBp": "GBX", "ZAc": "ZAC"}.get(text, text.upper())
+    return SPELLINGS.get(code, code)
+
+
+def currency_codes(text: pd.Series) -> pd.Series:
+    """Each currency's code, however it is written."""
+    return text.replace({each: _code(each) for each in text.dropna().unique()})
 
 
 def marked_currency(marks: pd.Series, stated: pd.Series) -> pd.Series:

@@ -167,3 +167,9 @@ def test_a_placeholder_is_no_bidder(tmp_path):
     rows = kept(tmp_path, "deal_id,target_name,bidder_name,status,announced_on\n" + "".join(lines))
     assert rows.bidder_name.dropna().tolist() == ["Best Buyer Inc"]
     assert rows.form.dropna().to_dict() == {0: "sale process", 1: "sale process"}
+
+
+@pytest.mark.parametrize("written", ["USD.", "\uff35\uff33\uff24"])
+def test_a_currency_may_have_a_full_stop_or_wide_letters(written, tmp_path):
+    path = saved(tmp_path, f"ticker,traded_on,close_usd,currency\nQXA,2021-03-01,10.25,{written}\n")
+    assert read(path, table="prices")[0].kept.close_usd.tolist() == [10.25]

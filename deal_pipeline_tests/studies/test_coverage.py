@@ -88,7 +88,7 @@ def test_counts_past_a_table_s_end_are_missing_but_an_open_campaign_is_still_ope
 
 @pytest.mark.parametrize("ended_on", [None, "2022-06-01"])
 def test_a_campaign_lapses_whether_or_not_it_ends_later(ended_on):
-    campaign = {"ticker": "A", "started_on": "2017-06-01", "ended_on": ended_on}
+    campaign = {"ticker": "A", "name": "A Inc", "started_on": "2017-06-01", "ended_on": ended_on}
     market = market_of(companies=[company("A", 2019), company("A", 2020)], campaigns=[campaign])
     assert STUDIES["activism"].candidates(market.snapshots, market, None).rows.is_under_campaign.tolist() == [1, 0]
 
