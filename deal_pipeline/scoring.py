@@ -18,8 +18,9 @@ from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.freshness import fresh_through
 from deal_pipeline.ingest.merge import Merged, merge_rows
 from deal_pipeline.ingest.reader import FileSummary, read_file
-from deal_pipeline.loading import market_of, users_columns, valid_rows, with_percentiles
-from deal_pipeline.schema import Known
+from deal_pipeline.ingest.tables import ValidTable
+from deal_pipeline.loading import accounts_of, market_of, users_columns, valid_rows, with_percentiles
+from deal_pipeline.schema import Column, Kind, Known, Table
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.studies import STUDIES
@@ -41,9 +42,6 @@ COLUMNS = [
     "note",
     "warning",
 ]
-
-# Columns that date a row or link it to other tables. They serve every model, though they are no features.
-LINKING = ("_name", "_ticker", "_id")
 
 
 def _stored(store: Store, asset: str) -> Years:
@@ -96,21 +94,29 @@ def _features(plan: Plan, settings: Settings, market: Market, rows: pd.DataFrame
     return snapshots.set_index("name").reindex(names).set_axis(rows.index)
 
 
+def _links(column: Column, table: Table) -> bool:
+    """Whether a column dates a row or links it to other tables. It then serves every model, though it is no feature."""
+    is_identity = column.known is Known.EXPORT or column.name.endswith(("_name", "_ticker", "_id"))
+    return not column.is_users and (is_identity or column.name in table.dated_by)
+
+
+def _may_be_learned(column: Column, known: pd.DataFrame) -> bool:
+    """A flag that the home's rows never fill can only make a category that no model has seen."""
+    is_new_flag = column.kind is Kind.FLAG and known[column.name].isna().all()
+    return column.known is not Known.RESOLUTION and not is_new_flag
+
+
 def _fed_by_header(
     plan: Plan, settings: Settings, market: Market, rows: pd.DataFrame, summary: FileSummary
 ) -> dict[str, set[str]]:
     """The features that each of the file's headers feeds, but for those that date or link its rows."""
     table = settings.table(plan.study.requires[0])
-    given = {}
-    for header, use, names in summary.columns:
-        columns = [table[name] for name in names.split(", ")] if use == "used" else []
-        given[header] = [
-            column
-            for column in columns
-            if column.is_users
-            or not (column.known is Known.EXPORT or column.name in table.dated_by or column.name.endswith(LINKING))
-        ]
-    probed = [column for columns in given.values() for column in columns if column.known is not Known.RESOLUTION]
+    named = {header: names.split(", ") for header, use, names in summary.columns if use == "used"}
+    given = {
+        header: [table[name] for name in names if not _links(table[name], table)] for header, names in named.items()
+    }
+    known = getattr(market, table.name)
+    probed = [column for columns in given.values() for column in columns if _may_be_learned(column, known)]
     fed = features_fed(rows, probed, partial(_features, plan, settings, market))
     return {
         header: {feature for column in columns for feature in fed.get(column.name, ())}
@@ -141,12 +147,12 @@ def _for_new_deals(market: Market) -> Market:
     return replace(market, coverage=market.coverage | {"deals": (first, pd.Timestamp(fresh_through("deals", last)))})
 
 
-def _stale_history(home: Market, market: Market, as_of: pd.Series) -> pd.Series:
+def _stale_history(accounts: dict[str, ValidTable], market: Market, as_of: pd.Series) -> pd.Series:
     """For each row, a warning on each of the home's tables that ends too early to give it a history."""
     warnings = pd.Series("", as_of.index, dtype="str")
     for table in ("deals", "campaigns"):
         if table in market.coverage:
-            last = home.coverage[table][1].date()
+            last = accounts[table].data_end
             warning = f"the home's history ends on {last} for {table}, so counts of them are missing; "
             warnings = warnings.mask(as_of > market.coverage[table][1], warnings + warning)
     return warnings
@@ -160,8 +166,9 @@ def _score(
     # Tables that other code stored may have other fields, so this refusal comes before they are read.
     if forecast_years := list(store.years(f"studies/{plan.name}/forecasts")):
         _models(store, plan, max(forecast_years))
-    stored = market_of(tables, settings, not plan.study.is_about_companies)
-    market = stored if plan.study.is_about_companies else _for_new_deals(stored)
+    market = market_of(tables, settings, not plan.study.is_about_companies)
+    if not plan.study.is_about_companies:
+        market = _for_new_deals(market)
     market = replace(market, as_of=pd.Timestamp(date.today()))
     asked = _as_snapshots(settings, rows, market) if plan.study.is_about_companies else rows
     candidates = plan.study.candidates(asked, market, plan.settings)
@@ -169,7 +176,7 @@ def _score(
     # A row from the past gets its own year's model: a later one has seen its future.
     model_year = everyone.year.map(lambda own: max((year for year in years if year <= own), default=None))
     everyone["note"] = everyone.note.mask(everyone.note.isna() & model_year.isna(), "it is older than the first model")
-    everyone["warning"] = _stale_history(stored, market, everyone.as_of)
+    everyone["warning"] = _stale_history(accounts_of(tables), market, everyone.as_of)
     wanted = everyone[everyone.note.isna()]
     asked_rows = rows if plan.study.is_about_companies else rows.loc[wanted.index]
     fed = _fed_by_header(plan, settings, market, asked_rows, summary) if len(wanted) else {}

@@ -66,8 +66,9 @@ def test_forecasts_come_near_the_simulator_s_true_chances(built_home):
 def test_the_deal_sheet_holds_every_pending_deal(built_home):
     sheet = api.sql(built_home, "FROM deal_sheet").set_index("deal_id")
     assert set(sheet.index) == set(api.sql(built_home, "FROM deals WHERE status = 'pending'").deal_id)
-    assert sheet.days_pending["X1"] == 29 and sheet.failure_probability.between(0, 1).all()
-    assert ((sheet.close_from <= sheet.expected_close_on) & (sheet.expected_close_on > str(TODAY))).all()
+    assert (sheet.as_of == "2024-06-29").all()
+    assert sheet.days_pending["X1"] == 28 and sheet.failure_probability.between(0, 1).all()
+    assert ((sheet.close_from <= sheet.expected_close_on) & (sheet.expected_close_on > sheet.as_of)).all()
 
 
 def test_a_refresh_with_nothing_new_builds_nothing(built_home):
@@ -114,10 +115,11 @@ def test_score_names_the_columns_that_have_no_part_in_the_model(_refreshed):
     assert scored.warning.tolist() == ["columns with no part in the completion model: status, is_auction, has_cash"]
 
 
-def test_the_front_page_names_a_stale_table_and_the_sheet_stops_with_the_data(_refreshed):
-    assert "The deals table is stale: it ends on 2020-12-31" in (_refreshed / "reports/index.html").read_text("utf-8")
+def test_the_front_page_names_a_stale_table_and_stops_with_the_data(_refreshed):
+    page = (_refreshed / "reports/index.html").read_text("utf-8")
+    assert "The deals table is stale: it ends on 2020-12-31" in page
     last_day = api.sql(_refreshed, "SELECT max(resolved_on) FROM deals").iloc[0, 0]
-    assert f"as of {last_day.date()}" in command("run", _refreshed).stdout
+    assert f"As of {last_day.day} {last_day:%B %Y}" in page
 
 
 def test_score_takes_a_new_deal_and_says_why_it_cannot_take_others(built_home, tmp_path):
