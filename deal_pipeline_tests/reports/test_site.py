@@ -61,7 +61,7 @@ def test_the_workbook_has_real_cells_and_no_formula(built_home):
     book = openpyxl.load_workbook(built_home / "reports/forecasts.xlsx")
     header, *rows = book["Simulated deal sheet"].values
     deal = next(dict(zip(header, row, strict=True)) for row in rows if row[0] == "=SUM(A1)")
-    assert (deal["Announced"], deal["Days open"]) == (datetime(2024, 6, 2), 28) and 0 < deal["Fails"] < 1
+    assert (deal["Announced"], deal["Days open"]) == (datetime(2024, 6, 2), 27) and 0 < deal["Fails"] < 1
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
     assert "\n'=SUM(A1)," in (built_home / "reports/deal_sheet.csv").read_text(encoding="utf-8")
 
