@@ -72,6 +72,9 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
         missing_years={name: account.missing_years for name, account in accounts.items()},
         schemas=schemas,
         as_of=data_end,
+        counted_through={
+            name: pd.Timestamp(account.counted_through) for name, account in accounts.items() if account.counted_through
+        },
         rates=ExchangeRates.from_file(settings.rates_file),
     )
 

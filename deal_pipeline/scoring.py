@@ -143,8 +143,8 @@ def _for_new_deals(market: Market) -> Market:
     """The market with its deals counted as complete while they are fresh, as a new deal always comes after them."""
     if "deals" not in market.coverage:
         return market
-    first, last = market.coverage["deals"]
-    return replace(market, coverage=market.coverage | {"deals": (first, pd.Timestamp(fresh_through("deals", last)))})
+    last = pd.Timestamp(fresh_through("deals", market.coverage["deals"][1]))
+    return replace(market, counted_through=market.counted_through | {"deals": last})
 
 
 def _stale_history(accounts: dict[str, ValidTable], market: Market, as_of: pd.Series) -> pd.Series:
@@ -154,7 +154,7 @@ def _stale_history(accounts: dict[str, ValidTable], market: Market, as_of: pd.Se
         if table in market.coverage:
             last = accounts[table].data_end
             warning = f"the home's history ends on {last} for {table}, so counts of them are missing; "
-            warnings = warnings.mask(as_of > market.coverage[table][1], warnings + warning)
+            warnings = warnings.mask(as_of > market.counted_through[table], warnings + warning)
     return warnings
 
 

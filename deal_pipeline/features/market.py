@@ -11,6 +11,7 @@ from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.schema import Table
 
 YEAR = pd.DateOffset(years=1)
+PRICES_MAY_LEAD = pd.Timedelta(days=35)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Market:
     schemas: dict[str, Table]
     as_of: pd.Timestamp
     rates: ExchangeRates = field(default_factory=ExchangeRates)
+    # The last day on which each table's counts are known, where that is later than the end of its coverage.
+    counted_through: dict[str, pd.Timestamp] = field(default_factory=dict)
+
+    @cached_property
+    def priced_on(self) -> pd.Timestamp:
+        """The day on which open deals are priced. Much later than the deals' end, one may have ended unseen."""
+        return min(max(self.as_of, self.prices.traded_on.max()), self.as_of + PRICES_MAY_LEAD)
 
     @cached_property
     def closes(self) -> PriceHistory:
@@ -49,11 +57,15 @@ class Market:
         return (start >= first) & (through <= last) & ~start.dt.year.isin(missing) & ~through.dt.year.isin(missing)
 
     def is_recorded(self, table: str, on: pd.Series) -> pd.Series:
-        """Whether the table covers each day. On any other, a count of nothing means "not recorded"."""
-        return self.covers(table, on - pd.Timedelta(days=1), on)
+        """Whether the table's counts are known on each day. On any other, a count of nothing means "not recorded"."""
+        if table not in self.coverage:
+            return pd.Series(False, on.index)
+        first, last = self.coverage[table]
+        is_in_span = on.between(first, self.counted_through.get(table, last))
+        return is_in_span & ~on.dt.year.isin(self.missing_years.get(table, []))
 
     def has_stopped(self, table: str, on: pd.Series) -> pd.Series:
-        """Whether the table had begun by each day, and does not cover it."""
+        """Whether the table had begun by each day, and its counts are not known on it."""
         if table not in self.coverage:
             return pd.Series(False, on.index)
         return (on >= self.coverage[table][0]) & ~self.is_recorded(table, on)

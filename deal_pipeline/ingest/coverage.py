@@ -5,6 +5,8 @@ from datetime import date
 
 import pandas as pd
 
+from deal_pipeline.ingest.freshness import USUAL_FRESH_DAYS
+
 # A year with under a tenth of the events that the year before would lead one to expect has lost its file.
 THIN_SHARE, MIN_EXPECTED = 0.1, 20
 TOO_UNLIKELY = 0.001
@@ -22,12 +24,18 @@ def _start(events: pd.Series) -> pd.Timestamp:
     return pd.Timestamp(first.year, first.month if is_late else 1, 1)
 
 
+def quiet_through(events: pd.Series) -> pd.Timestamp:
+    """The last day to which chance can explain a table's silence after its last event."""
+    last = events.max()
+    busy_share = events[events > last - pd.Timedelta(days=365)].nunique() / 365
+    quiet_days = int(-math.log(TOO_UNLIKELY) / busy_share)
+    return last + pd.Timedelta(days=min(quiet_days, USUAL_FRESH_DAYS))
+
+
 def _end(events: pd.Series) -> pd.Timestamp:
     """The end of the last event's month, or its own day where chance cannot explain so long a silence after it."""
     last = events.max()
-    busy_days = events[events > last - pd.Timedelta(days=365)].nunique()
-    expected = busy_days / 365 * (month_end(last) - last).days
-    return last if math.exp(-expected) < TOO_UNLIKELY else month_end(last)
+    return month_end(last) if month_end(last) <= quiet_through(events) else last
 
 
 def covered_span(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest.coverage import covered_span, missing_years, month_end
+from deal_pipeline.ingest.coverage import covered_span, missing_years, month_end, quiet_through
 from deal_pipeline.ingest.deals import one_sided_layout
 from deal_pipeline.ingest.freshness import fresh_through, lost_columns
 from deal_pipeline.ingest.future import without_future_ends
@@ -47,6 +47,8 @@ class ValidTable:
     missing_years: list[int]
     # The last day that the table speaks of, which its coverage may pass by some quiet days.
     data_end: date | None
+    # The last day on which its counts are known: a table that is only quiet has not stopped.
+    counted_through: date | None
     # The last as-of date on which it does not count as stale.
     fresh_through: date | None
     # The columns that the newest snapshot lacks, and the one before it had.
@@ -141,6 +143,7 @@ def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date, today
         coverage=(span[0].date(), span[1].date()) if span else None,
         missing_years=missing_years(events, *span) if span and may_lack_years else [],
         data_end=_data_end(dated, table, section.complete_through, as_of, today) if len(result.kept) else None,
+        counted_through=(section.complete_through or quiet_through(events).date()) if span else None,
         fresh_through=fresh_through(name, span[1].date()) if span else None,
         lost_columns=lost_columns(result.kept) if name == "companies" else [],
         hides_later_facts=as_of < raw.last_date,

@@ -8,14 +8,12 @@ from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import quotes, spreads
 from deal_pipeline.trading.odds import CLOSE_DATES
 
-PRICES_MAY_LEAD = pd.Timedelta(days=35)
 OFFER_COLUMNS = ["offer_price_usd", "cash_per_share_usd", "exchange_ratio"]
 
 
 def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
-    """Prices may be a little newer than the deals. Much newer, and a deal may have ended unbeknown to us."""
-    priced_on = min(max(market.as_of, market.prices.traded_on.max()), market.as_of + PRICES_MAY_LEAD)
-    on = pd.Series(priced_on, pending.index, dtype="datetime64[us]")
+    """The pending deals' prices, which may be a little newer than the deals."""
+    on = pd.Series(market.priced_on, pending.index, dtype="datetime64[us]")
     quoted = quotes(pending, on, market, settings)
     is_disputed = pending.deal_id.isin(conflicts.key[conflicts.column.isin(OFFER_COLUMNS)])
     return quoted.assign(note=quoted.note.mask(is_disputed, "the files disagree on the offer"))

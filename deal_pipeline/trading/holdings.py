@@ -45,7 +45,7 @@ def _closes_held(deals: pd.DataFrame, series: Array, market: Market) -> pd.DataF
 
     One that completes, unless for cash alone, is sold the day before, as the merged company may take the ticker.
     """
-    end = deals.resolved_on.fillna(deals.presumed_on).fillna(market.as_of)
+    end = deals.resolved_on.fillna(deals.presumed_on).fillna(market.priced_on)
     end = end.mask((deals.status == "completed") & ~is_for_cash(deals), end - DAY)
     held = market.closes.paths(series, deals.as_of, end.mask(deals.status == "failed", end + LONGEST_SUSPENSION))
     days_past_end = (held.day > end[held.deal].to_numpy()).groupby(held.deal).cumsum()

@@ -67,6 +67,7 @@ def test_a_busy_table_covers_the_rest_of_its_month_only_if_that_is_short(last, c
     rows = "".join(f"A,{day.date()}\n" for day in pd.bdate_range("2020-01-01", last))
     table = table_of(tmp_path, f"ticker,started_on\n{rows}", date(2021, 6, 1), "campaigns")
     assert str(table.coverage[1]) == covered
+    assert (table.counted_through - table.data_end).days == (10 if last == covered else 9)
 
 
 def test_counts_past_a_table_s_end_are_missing_but_an_open_campaign_is_still_open():
