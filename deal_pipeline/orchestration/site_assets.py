@@ -49,16 +49,18 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
         outdated,
         record,
         retractions,
+        home.as_of,
     )
 
 
 def site_asset() -> dg.AssetsDefinition:
     optional = [f"{name}/{stage}" for name in STUDIES for stage in ("report", "published")]
     metadata: dict[str, Any] = {OPTIONAL_INPUTS: optional}
+    settings = ["is_simulated", "experiment_pages", "stale_tables"]
     link = {"report": dg.MetadataValue.url("/reports/index.html")} if SERVES_REPORTS in os.environ else {}
 
     @dg.asset(
-        **declared("site", "reports", [pages, loading], ["is_simulated", "experiment_pages"], metadata=link | metadata),
+        **declared("site", "reports", [pages, loading], settings, metadata=link | metadata),
         ins={f"valid_{table}": all_years(f"valid_{table}") for table in TABLES}
         | {asset.replace("/", "_"): if_built(asset) for asset in optional},
         freshness_policy=DAILY,
