@@ -39,8 +39,8 @@ def publish(
     added = 0
     changes = pd.DataFrame({"id": [], "change": []}).astype({"id": "str"})
     if len(forecasts):
-        # A deal whose status is unknown has no outcome, but it is over.
-        is_over = forecasts.id.isin(deals.deal_id[deals.status == "unknown"]) & study.has_deal_sheet
+        # A deal can be over before its outcome is known.
+        is_over = forecasts.id.isin(deals.deal_id[deals.status != "pending"]) & study.has_deal_sheet
         was_open = forecasts.outcome.isna() & ~is_over
         added += record.publish(home, study.name, forecasts.assign(was_open=was_open, **asdict(edition)))
     if odds is not None:

@@ -10,6 +10,7 @@ from deal_pipeline.errors import NoResult, PipelineError
 from deal_pipeline.evaluation.metrics import leaderboard
 from deal_pipeline.experiments.experiment import Design, Experiment, Sample
 from deal_pipeline.features.market import YEAR
+from deal_pipeline.ingest.coverage import month_end
 from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.learning.linear import Logit
 from deal_pipeline.settings import Settings
@@ -68,7 +69,7 @@ def newest_labelled_year(name: str, examples: Examples) -> int:
     counts = counts[counts["nunique"] == 2]
     if counts.empty:
         raise PipelineError(f"{name} cannot run: no year has rows of both outcomes")
-    last_ripe = (pd.Timestamp(examples.data_end) - YEAR + pd.Timedelta(days=1)).year - 1
+    last_ripe = (month_end(pd.Timestamp(examples.data_end)) - YEAR + pd.Timedelta(days=1)).year - 1
     ripe = counts[(counts.index <= last_ripe) & (counts["count"] >= RIPE_SHARE * counts["size"])]
     return int((ripe if len(ripe) else counts).index.max())
 

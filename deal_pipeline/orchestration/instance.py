@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -36,6 +37,7 @@ def _migrate_format_1(folder: Path) -> None:
     (folder / EVENTS).mkdir(parents=True, exist_ok=True)
     for path in sorted((folder / "events").glob("*")):
         path.replace(folder / EVENTS / path.name)
+    shutil.rmtree(folder / "events", ignore_errors=True)
 
 
 def _is_format_1(path: Path, config: dict[str, Any]) -> bool:

@@ -58,11 +58,11 @@ def _requester(pipeline: Pipeline, job: str, as_of: date) -> Iterator[Requester]
 
 
 def _with_data(asked: range | None, path: Path, as_of: date) -> range:
-    """Those of the asked years that have data. By default, all that do."""
+    """The asked years, less any before the data starts. By default, all that have data."""
     years = years_with_data(path, as_of)
     if asked is None:
         return years
-    if both := range(max(asked.start, years.start), min(asked.stop, years.stop)):
+    if both := range(max(asked.start, years.start), asked.stop):
         return both
     raise PipelineError(f"no rows fall in {in_words(asked)}. The files cover {in_words(years)}")
 

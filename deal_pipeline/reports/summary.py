@@ -58,6 +58,11 @@ def of_study(name: str, report: StudyReport, too_late: list[str], is_simulated: 
     lines = [f"{name}: {report.forecasts:,} forecasts for {span}{measured}{_label(is_simulated)}"]
     if withheld := sorted(set(report.withheld.get("feature", ()))):
         lines.append(f"  withheld as leaks in some years: {', '.join(withheld)}")
+    if report.leaky_years:
+        years = ", ".join(map(str, report.leaky_years))
+        lines.append(
+            f"  not counted in the accuracy, as their models used a column that was later found to leak: {years}"
+        )
     if too_late:
         lines.append(f"  not used, as they become known after the forecast: {', '.join(too_late)}")
     swapped = report.drift[report.drift.kind == "swapped columns"]

@@ -14,6 +14,7 @@ WORKED_OUT = (
     "bidder_is_holding",
     "bidder_legal_form",
     "rival_bids",
+    "happened_on",
 )
 STUDIES_OF_DEALS = ("completion", "rumour")
 
