@@ -23,7 +23,8 @@ from deal_pipeline.warehouse.files import Listing, listing
 class RawTable:
     rows: pd.DataFrame
     files: list[FileSummary]
-    years: list[int]
+    # For each year that has rows, the earliest year that they speak of: a deal's rumour may come before it.
+    years: dict[int, int]
     # The latest date in the files.
     last_date: date
     # From this day on, a later as-of date shows nothing more of the table.
@@ -61,6 +62,12 @@ class ValidTable:
         return self.fresh_through is not None and as_of > self.fresh_through
 
 
+def _years(rows: pd.DataFrame, dates: pd.Series, table: Table) -> dict[int, int]:
+    """`dates` are those of the usable rows."""
+    earliest = rows.loc[dates.index, list(table.dated_by)].min(axis=1) if len(table.dated_by) > 1 else dates
+    return {int(year): day.year for year, day in earliest.groupby(dates.dt.year).min().items()}
+
+
 def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> RawTable:
     """The typed rows of the listed files. A file that cannot be used has a `fault` in its summary."""
     table = settings.table(name)
@@ -86,7 +93,7 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> Ra
     return RawTable(
         rows,
         files=list(summaries.values()),
-        years=sorted(map(int, dates.dt.year.unique())),
+        years=_years(rows, dates, table),
         last_date=max(stated, default=date.min),
         settled_on=max([section.complete_through or date.min, *month_ends]),
     )

@@ -120,13 +120,18 @@ def settings_or_defaults(home: Path) -> Settings:
 def years_with_data(home: Path, as_of: date) -> range:
     """From the first year that has a row or a stored result to the last. Files not yet read may hold any year."""
     store = Store(home)
-    possible = range(settings_or_defaults(home).first_year, as_of.year + 1)
+    settings = settings_or_defaults(home)
+    possible = range(settings.first_year, as_of.year + 1)
     years: set[int] = set()
     for table in TABLES:
         if (manifest := store.manifest(f"raw_{table}")) and manifest.rows:
-            years.update(year for year in manifest.metadata["years"] if year in possible)
+            for year, earliest in manifest.metadata["years"].items():
+                years.update([earliest, int(year)] if int(year) in possible else [])
         elif data_files(home / "raw" / table):
             years.update(possible)
+    if years and settings.studies.completion.decision_lag_days:
+        # A deal of December is then forecast in the next year.
+        years.add(min(max(years) + 1, as_of.year))
     for results in ("*/[0-9]???.parquet", "studies/*/*/[0-9]???.parquet"):
         years.update(int(path.stem) for path in (home / "warehouse").glob(results))
     return range(min(years), max(years) + 1) if years else range(as_of.year, as_of.year + 1)

@@ -101,18 +101,28 @@ def read_files(path: Path) -> None:
         pass
 
 
+def _build_study(requester: Requester, study: str, years: range) -> None:
+    """Requests what follows a study's examples. Years before its first row are left out, as each costs events."""
+    ledger = requester.ledger()
+    assets = [asset for asset in ledger.nodes if asset.startswith(f"{study}/") and asset != f"{study}/examples"]
+    with_rows = [year for asset in assets for year in ledger.slots(asset) if isinstance(year, int)]
+    years = range(max(years.start, min(with_rows, default=years.stop)), years.stop)
+    requester.request([asset for asset in assets if years or not ledger.nodes[asset].is_yearly], years, study)
+
+
 def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Summary:
     """Refreshes some studies, or all, for some years, or all."""
     studies = studies or list(STUDIES)
     pipeline, home = _pipeline(path, years, as_of)
     for study in studies:
         check_recipes(home.plan(study))
-    assets = [*pipeline.assets_of(*studies), SITE]
     with _requester(pipeline, REFRESH, as_of) as requester:
         years = _with_data(years, path, as_of)
-        requester.build_other_years(assets, years)
-        requester.request(assets, years)
-        requester.update_site()
+        requester.build_other_years(pipeline.assets_of(*studies), years)
+        requester.request([*pipeline.assets_of(), *(f"{study}/examples" for study in studies)], years, "tables")
+        for study in studies:
+            _build_study(requester, study, years)
+        requester.request([SITE], title=SITE)
     return summary_of(Home(path, pipeline.nodes, as_of), studies)
 
 

@@ -37,14 +37,14 @@ class Requester:
     announce: Callable[[str, int], None]
 
     def request(self, assets: Collection[str], years: range = range(0), title: str = "") -> None:
-        """Runs these assets for these years, and raises the causes if that fails. A run with no years has a title."""
+        """Runs these assets for these years, and raises the causes if that fails."""
         run_id = str(uuid4())
         config = {
             "resources": {"home": {"config": {"as_of": str(self.as_of)}}},
             # The UI shows a run's events, so the terminal is spared them.
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         }
-        self.announce(in_words(years) or title, len(assets))
+        self.announce(f"{title} {in_words(years)}".strip(), len(assets))
         with alive(self.home, run_id), history_kept_open(self.home):
             result = self.job_now(self.job).execute_in_process(
                 config,

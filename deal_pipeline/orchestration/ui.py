@@ -28,22 +28,20 @@ LOG = Path("dagster") / "ui.log"
 QUIET = ["--log-level", "warning", "--code-server-log-level", "error"]
 
 
-@contextmanager
-def _dagster_home(home: Path) -> Iterator[Path]:
+def _dagster_home(home: Path) -> Path:
     """The home's dagster/. Dagster takes that path for a glob, so one with brackets goes by a link."""
-    folder = home / "dagster"
-    if not glob.has_magic(str(folder)):
-        yield folder
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        link = Path(scratch) / "dagster"
-        link.symlink_to(folder, target_is_directory=True)
-        yield link
+    if not glob.has_magic(str(home)):
+        return home / "dagster"
+    # The link is left in place, as a run and the code server can outlive the UI by a while.
+    link = Path(tempfile.mkdtemp(prefix="deal-pipeline-")) / "dagster"
+    link.symlink_to(home / "dagster", target_is_directory=True)
+    return link
 
 
 @contextmanager
 def _dagster_dev(home: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
-    with _dagster_home(home) as folder, (home / LOG).open("wb") as log:
+    folder = _dagster_home(home)
+    with (home / LOG).open("wb") as log:
         write_whole(folder / "workspace.yaml", WORKSPACE)
         variables = {"DAGSTER_HOME": str(folder), "DEAL_PIPELINE_HOME": str(home), SERVES_REPORTS: "1"}
         command = ["-m", "dagster", "dev", "-w", str(folder / "workspace.yaml"), "-h", HOST, "-p", str(port), *QUIET]

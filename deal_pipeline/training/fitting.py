@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,6 @@ from deal_pipeline.training.recipes import (
 from deal_pipeline.warehouse.files import bytes_digest, digest
 from deal_pipeline.warehouse.versions import code_version
 
-# `fitted` holds the pickled steps, and `training_rows` the pickled rows as they leave those steps.
-FIT_COLUMNS = {"key": "str", "steps": "str", "note": "str", "fitted": object, "training_rows": object}
 Task = Callable[[], tuple[Fitted, bytes]]
 
 
@@ -37,13 +35,15 @@ Task = Callable[[], tuple[Fitted, bytes]]
 class Fits:
     """One level of one fold, with a row for each distinct fit."""
 
+    # Each fit's `key`, its `steps` and its `note`.
     rows: pd.DataFrame
+    # By key, pickled one by one so that a stage unpickles only what it uses: the fitted steps,
+    # and the training rows as they leave those steps.
+    fitted: Annotated[dict[str, bytes], "pickled"]
+    training_rows: Annotated[dict[str, bytes], "pickled"]
     steps: str
     # What a recipe's fit has to say, such as the columns that it dropped.
     notes: dict[str, str]
-
-    def unpickled(self, key: str, column: str) -> Any:
-        return pickle.loads(self.rows[column][self.rows.key == key].item())
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _tasks(level: str, plan: Plan, fold: Fold, wanted: list[Route], before: dict
 
     @cache
     def left_by(earlier: str, key: str) -> Rows:
-        rows: Rows = before[earlier].unpickled(key, "training_rows")
+        rows: Rows = pickle.loads(before[earlier].training_rows[key])
         return rows
 
     def rows_for(route: Route) -> Rows:
@@ -128,16 +128,24 @@ def fit_level(level: str, plan: Plan, fold: Fold, before: dict[str, Fits], previ
     """Each distinct fit of a level. `before` has the earlier levels, and fits of the `previous` result are reused."""
     with_steps = {name: route for name, route in routes(plan, fold).items() if route.steps(level)}
     wanted = {route.keys[level]: route for route in with_steps.values()}
-    done = {row.key: tuple(row) for row in previous.rows.itertuples(index=False)} if previous else {}
-    missing = [route for key, route in wanted.items() if key not in done]
-    results = fan_out(_tasks(level, plan, fold, missing, before), plan.dask_scheduler)
-    for route, (fitted, training_rows) in zip(missing, results, strict=True):
-        key = route.keys[level]
-        done[key] = (key, " + ".join(route.steps(level)), fitted.note, pickle.dumps(fitted.steps), training_rows)
-    rows = pd.DataFrame([done[key] for key in wanted], columns=list(FIT_COLUMNS)).astype(FIT_COLUMNS)
-    note_of = dict(zip(rows.key, rows.note, strict=True))
-    notes = {name: note for name, route in with_steps.items() if (note := note_of[route.keys[level]])}
-    return Fits(rows, ", ".join(rows.steps.unique()) or "none", notes)
+    fitted = dict(previous.fitted) if previous else {}
+    training_rows = dict(previous.training_rows) if previous else {}
+    note_of = dict(zip(previous.rows.key, previous.rows.note, strict=True)) if previous else {}
+    missing = {key: route for key, route in wanted.items() if key not in fitted}
+    results = fan_out(_tasks(level, plan, fold, list(missing.values()), before), plan.dask_scheduler)
+    for key, (fit, rows_left) in zip(missing, results, strict=True):
+        fitted[key] = pickle.dumps(fit.steps)
+        training_rows[key] = rows_left
+        note_of[key] = fit.note
+    described = [(key, " + ".join(route.steps(level)), note_of[key]) for key, route in wanted.items()]
+    rows = pd.DataFrame(described, columns=["key", "steps", "note"]).astype("str")
+    return Fits(
+        rows,
+        fitted={key: fitted[key] for key in wanted},
+        training_rows={key: training_rows[key] for key in wanted},
+        steps=", ".join(rows.steps.unique()) or "none",
+        notes={name: note for name, route in with_steps.items() if (note := note_of[route.keys[level]])},
+    )
 
 
 def fit_levels(plan: Plan, fold: Fold) -> dict[str, Fits]:
@@ -153,7 +161,7 @@ def predictors(plan: Plan, fold: Fold, fits: dict[str, Fits], names: list[str]) 
 
     @cache
     def steps(level: str, key: str) -> Any:
-        return fits[level].unpickled(key, "fitted") if key in fits[level].rows.key.array else []
+        return pickle.loads(fits[level].fitted[key]) if key in fits[level].fitted else []
 
     def predictor(route: Route) -> Predictor:
         imputers = steps("imputed", route.keys["imputed"])

@@ -23,7 +23,7 @@ CLOSES = {"C": [45, 58, 58], "S": [45, 58, 29], "R": [45, 58, 58]}
 def home(tmp_path_factory):
     history = made_up_deals()
     outbid = history[history.status == "failed"][::2]
-    rivals = outbid.assign(deal_id=outbid.deal_id + "R", bidder_name="Rival", status="completed")
+    rivals = outbid.assign(deal_id=outbid.deal_id + "R", bidder_name="Rival", status="completed", currency="USD")
     rivals = rivals.assign(announced_on=rivals.resolved_on, resolved_on=rivals.resolved_on + pd.Timedelta(days=60))
     days = ["2022-05-31", "2022-06-02", "2022-06-29"]
     home = home_of(

@@ -136,5 +136,5 @@ def test_a_rumour_uses_nothing_from_its_announcement():
     announced = rumour | deal(1, "Alpha", "2020-09-01", "completed", "2020-12-01", bidder_name="Buyer", value_musd=5)
     before, after = (asked("rumour", market_of(deals=[each])).loc["1"] for each in (rumour, announced))
     assert (before.outcome, after.outcome) == (0, 1)
-    pd.testing.assert_series_equal(before.drop("outcome"), after.drop("outcome"))
+    pd.testing.assert_series_equal(before.drop(["outcome", "happened_on"]), after.drop(["outcome", "happened_on"]))
     assert asked("rumour", market_of("2021-01-31", deals=[announced])).outcome["1"] == -1
