@@ -13,13 +13,13 @@ from deal_pipeline.training.folds import Fold
 from deal_pipeline.training.scores import by_recipe
 
 YEARS = {"activism": range(2019, 2022), "completion": range(2011, 2022), "takeover": range(2019, 2022)}
-# The best published baseline on these files, the figure to reach, and the aim.
-TARGETS = {
-    ("activism", "roc_auc"): (0.730, 0.735, 0.76),
-    ("activism", "lift"): (3.9, 4, 5.8),
-    ("completion", "roc_auc"): (0.694, 0.72, 0.78),
-    ("completion", "brier"): (0.0979, 0.094, 0.088),
-    ("takeover", "roc_auc"): (0.685, 0.69, 0.74),
+# The best baselines that came with these files.
+BASELINES = {
+    ("activism", "roc_auc"): 0.730,
+    ("activism", "lift"): 3.9,
+    ("completion", "roc_auc"): 0.694,
+    ("completion", "brier"): 0.0979,
+    ("takeover", "roc_auc"): 0.685,
 }
 DIGITS = {"roc_auc": 3, "lift": 1, "brier": 4}
 
@@ -59,7 +59,7 @@ def main() -> None:
         samples = [scored(home, study, year, not options.no_peer) for year in years]
         draws = draws_of(samples if STUDIES[study].is_about_companies else [pd.concat(samples)])
         ours = draws.pop("ours")
-        for (name, metric), targets in TARGETS.items():
+        for (name, metric), baseline in BASELINES.items():
             if name == study:
                 row = {"study": study, "metric": metric, "ours": shown(ours, metric)}
                 row |= {model: f"{each[metric][0]:.{DIGITS[metric]}f}" for model, each in draws.items()}
@@ -68,7 +68,7 @@ def main() -> None:
                     for model in ("paper", "AutoGluon")
                     if model in draws
                 }
-                figures.append(row | dict(zip(("baseline", "reach", "aim"), map(str, targets), strict=True)))
+                figures.append(row | {"baseline": str(baseline)})
         forecast, realised = ours.mean_forecast[0], ours.realised_rate[0]
         levels.append(
             {

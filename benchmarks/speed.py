@@ -195,6 +195,9 @@ def commands(home: Path) -> None:
 def backfill(home: Path) -> None:
     """From the request that the UI's button sends until the last run ends: a new home, then one with nothing new."""
     home, rows = fresh_copy(home, "backfill"), []
+    # Files that have only just come keep the sensor from starting a refresh of its own first.
+    for path in (home / "raw").rglob("*"):
+        path.touch()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     request = urllib.request.Request(

@@ -47,7 +47,8 @@ def as_a_whole(
     """Builds an asset that has no years. With `always`, it is built even if nothing has changed."""
     asset = context.asset_key.to_user_string()
     outdated = home.ledger.outdated_inputs(asset, [WHOLE])
-    if outdated and home.has_prerequisites:
+    have_files_changed = any(not home.ledger.nodes[name].inputs for name, _ in outdated)
+    if outdated and home.has_prerequisites and not have_files_changed:
         unbuilt = in_words({slot for _, slot in outdated if isinstance(slot, int)})
         context.log.warning(f"Skipped: {asset} sums up all years, and these are not built or out of date: {unbuilt}")
         return

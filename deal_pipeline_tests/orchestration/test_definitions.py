@@ -1,4 +1,6 @@
+import multiprocessing
 import re
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import dagster as dg
@@ -8,9 +10,10 @@ import pytest
 import deal_pipeline
 from deal_pipeline.orchestration.instance import open_instance
 from deal_pipeline.orchestration.jobs import Pipeline, definitions
+from deal_pipeline.orchestration.site_assets import SERVES_REPORTS
 from deal_pipeline.warehouse import versions
 from deal_pipeline_tests.homes import home_of, made_up_deals, stored_forecasts
-from deal_pipeline_tests.orchestration.runs import QUIET, built_years
+from deal_pipeline_tests.orchestration.runs import QUIET, built_years, materialise
 
 PACKAGE = Path(deal_pipeline.__file__).parent
 REACHES = {"TimeWindowPartitionMapping": "(and earlier)", "AllPartitionMapping": "(all)"}
@@ -112,3 +115,24 @@ def test_the_manual_s_own_asset_loads_forecasts_and_a_stale_one_is_refused(refre
     home_of(refreshed, deals=made_up_deals(years=range(2018, 2021), seed=1))
     with pytest.raises(dg.Failure, match="raw_deals"):
         defs.load_asset_value(key)
+
+
+def first_partition(home):
+    return definitions(home).resolve_job_def("refresh").partitions_def.get_first_partition_key()
+
+
+def test_a_run_s_process_accepts_every_year_that_its_code_server_offers(home):
+    assert first_partition(home) == "1990"
+    assert materialise(home, "raw_deals").success
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        assert worker.submit(first_partition, home).result() == "1990"
+    assert first_partition(home) == "2016"
+
+
+def test_the_site_links_to_the_report_only_where_that_is_served(home, monkeypatch):
+    def metadata():
+        return definitions(home).resolve_assets_def("site").metadata_by_key[dg.AssetKey("site")]
+
+    assert "report" not in metadata()
+    monkeypatch.setenv(SERVES_REPORTS, "1")
+    assert metadata()["report"].url == "/reports/index.html"
