@@ -28,6 +28,10 @@ from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.plan import check_recipes
 from deal_pipeline.warehouse.store import WHOLE, Stored
 
+# An empty year costs two events an asset, so a study that starts much later than the others skips those years.
+# One that starts a year or two later, as after a first snapshot, is built for all, so that the UI shows no gap.
+MAX_EMPTY_YEARS = 2
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -102,11 +106,13 @@ def read_files(path: Path) -> None:
 
 
 def _build_study(requester: Requester, study: str, years: range) -> None:
-    """Requests what follows a study's examples. Years before its first row are left out, as each costs events."""
+    """Requests what follows a study's examples, for those of the years that it needs."""
     ledger = requester.ledger()
     assets = [asset for asset in ledger.nodes if asset.startswith(f"{study}/") and asset != f"{study}/examples"]
     with_rows = [year for asset in assets for year in ledger.slots(asset) if isinstance(year, int)]
-    years = range(max(years.start, min(with_rows, default=years.stop)), years.stop)
+    first_row = min(with_rows, default=years.stop)
+    if not with_rows or first_row - years.start > MAX_EMPTY_YEARS:
+        years = range(first_row, years.stop)
     requester.request([asset for asset in assets if years or not ledger.nodes[asset].is_yearly], years, study)
 
 

@@ -67,16 +67,8 @@ def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: f
         )
         parts["companies"].append(companies.snapshot(firms, year, random))
     tables = {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
-    tables["deals"] = _from_first_snapshot(tables["deals"], tables["companies"].year.min())
     truth = pd.concat([tables.pop("truth"), *_deal_truth(tables["deals"])], ignore_index=True)
     return {name: _as_exported(rows, name, as_of) for name, rows in tables.items()} | {"truth": truth}
-
-
-def _from_first_snapshot(bids: pd.DataFrame, year: int) -> pd.DataFrame:
-    """The bids without the few rumours of an earlier year, so that every study starts in the same one."""
-    is_early = bids.rumoured_on.dt.year < year
-    bids = bids.assign(**{name: bids[name].mask(is_early) for name in ("rumoured_on", "rumour_source")})
-    return bids[~(is_early & bids.announced_on.isna())]
 
 
 def _deal_truth(bids: pd.DataFrame) -> list[pd.DataFrame]:

@@ -150,4 +150,4 @@ def test_a_rumour_before_the_first_deal_and_a_forecast_after_the_last_have_their
     deals.loc[0, "rumoured_on"] = pd.Timestamp("2017-11-01")
     options = ONE_LOGIT.replace("[studies.rumour]", "decision_lag_days = 31\n[studies.rumour]")
     said = report(home_of(tmp_path, f"first_year = 2018\n{options}", deals=deals), "completion", "rumour")
-    assert "for 2019 to 2021" in said and "rumour: no forecast. For 2017" in said
+    assert "to 2021, as of" in said and "rumour: no forecast. For 2017" in said
