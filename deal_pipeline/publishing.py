@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from deal_pipeline.errors import PipelineError
 from deal_pipeline.studies.study import Study
 from deal_pipeline.warehouse import record
 
@@ -31,11 +32,25 @@ class Published:
     changes: pd.DataFrame
 
 
+def require_nothing_lost(home: Path, before: Published | None) -> None:
+    """Refuses a record that has a gap, or has lost what the last run saw in it, as when the whole folder has gone."""
+    record.require_whole(home)
+    if before is None:
+        return
+    retracted = set(record.read_retractions(home).batch)
+    lost = set(before.rows.batch) - record.batches(home) - retracted
+    lost |= set(before.retractions.batch) - retracted
+    if lost:
+        raise PipelineError(
+            f"{home / 'published'} has lost batch {min(lost)} or its retraction. Restore it from a backup or, "
+            f"to go on with the record as it now is, delete {home / 'warehouse'}"
+        )
+
+
 def publish(
     home: Path, study: Study, forecasts: pd.DataFrame, odds: pd.DataFrame | None, deals: pd.DataFrame, edition: Edition
 ) -> tuple[int, Published]:
     """Appends the forecasts and odds that are new or changed. Gives their count, and the record as it then stands."""
-    record.require_whole(home)
     added = 0
     changes = pd.DataFrame({"id": [], "change": []}).astype({"id": "str"})
     if len(forecasts):

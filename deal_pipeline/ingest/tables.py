@@ -1,6 +1,6 @@
 """A table from all its files: first as they gave it, then merged and as it stood on the as-of date."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class RawTable:
     last_date: date
     # From this day on, a later as-of date shows nothing more of the table.
     settled_on: date
+    # The rows of each file when the table last had any, which the next export is held to.
+    last_counts: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

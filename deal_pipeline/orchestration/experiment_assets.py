@@ -51,16 +51,16 @@ def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
     def results(context: Context, home: dg.ResourceParam[Home], examples: Stored) -> Events:
         """One row per year and recipe: its metrics, and whether it is within noise of the best.
 
-        A run of the experiment's job adds that run's years. Any other run brings the earlier ones up to date.
+        A run of the experiment's job adds that run's years. Every run brings the earlier ones up to date.
         """
 
         def make() -> Results:
             stored = own_years(context, home).slots.get(WHOLE)
             earlier_years = stored.manifest.metadata.get("years", []) if stored else []
-            years = list(years_of(context.run)) if context.job_name == slug(name) else earlier_years
+            asked = years_of(context.run) if context.job_name == slug(name) else range(0)
             earlier = previous(context, home, Results) if is_reusable(context, home) else None
             done = earlier.comparisons if earlier else {}
-            return comparing.results(experiment, home.settings, examples.read(Examples), years, done)
+            return comparing.results(experiment, home.settings, examples.read(Examples), [*earlier_years, *asked], done)
 
         yield from as_a_whole(context, home, make, always=context.job_name == slug(name))
 

@@ -1,5 +1,6 @@
 """A home as one run sees it: its settings, its as-of date, and which of its results are up to date."""
 
+import json
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,15 @@ from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.training.plan import Plan, study_plan
-from deal_pipeline.warehouse.files import Listing, data_files, digest, existing_home, file_digest, quiet_listing
+from deal_pipeline.warehouse.files import (
+    Listing,
+    data_files,
+    digest,
+    existing_home,
+    file_digest,
+    listing,
+    quiet_listing,
+)
 from deal_pipeline.warehouse.ledger import Ledger, Node
 from deal_pipeline.warehouse.store import Store, Years
 
@@ -89,6 +98,8 @@ class Home:
             return self.is_simulated
         if first == "experiment_pages":
             return self.experiment_pages()
+        if first == "record":
+            return [(file, size) for file, size, _ in listing(self.path / "published")]
         if first == "rates":
             return file_digest(self.path / RATES_FILE)
         if first == "files":
@@ -106,7 +117,8 @@ class Home:
         value = self._values[first]
         for part in rest:
             value = value[part]
-        return value
+        # As text, since a hash sorts keys and their order counts: of two patterns that match a file, the later wins.
+        return json.dumps(value, default=str)
 
 
 def settings_or_defaults(home: Path) -> Settings:
@@ -126,7 +138,11 @@ def years_with_data(home: Path, as_of: date) -> range:
     for table in TABLES:
         if (manifest := store.manifest(f"raw_{table}")) and manifest.rows:
             for year, earliest in manifest.metadata["years"].items():
-                years.update([earliest, int(year)] if int(year) in possible else [])
+                if int(year) in possible:
+                    years.update([earliest, int(year)])
+                elif earliest <= as_of.year < int(year):
+                    # Until it is announced, a deal belongs to the year of its rumour.
+                    years.update([max(earliest, settings.first_year), as_of.year])
         elif data_files(home / "raw" / table):
             years.update(possible)
     if years and settings.studies.completion.decision_lag_days:

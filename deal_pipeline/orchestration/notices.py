@@ -14,6 +14,7 @@ import dagster as dg
 
 from deal_pipeline.orchestration.automation import RUNNING, TICK_SECONDS
 from deal_pipeline.orchestration.causes import causes
+from deal_pipeline.orchestration.lineage import SITE, key_of
 from deal_pipeline.orchestration.tags import COMMAND_LINE, HOME, REQUESTED_BY
 from deal_pipeline.warehouse.ledger import Node
 
@@ -50,8 +51,9 @@ def webhook_of(home: Path) -> str | None:
 
 
 def _needs_notice(run: dg.DagsterRun, home: Path, nodes: dict[str, Node]) -> bool:
-    """Whether it is a run of this home's assets. One that another run asked for fails that run too."""
-    if run.tags.get(REQUESTED_BY, COMMAND_LINE) != COMMAND_LINE:
+    """Whether it is a run of this home's assets. A prerequisite fails its asker too, so it needs none."""
+    is_prerequisite = run.tags.get(REQUESTED_BY, COMMAND_LINE) != COMMAND_LINE and run.asset_selection != {key_of(SITE)}
+    if is_prerequisite:
         return False
     if HOME in run.tags:
         return run.tags[HOME] == str(home)

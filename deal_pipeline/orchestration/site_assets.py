@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 import dagster as dg
-import pandas as pd
 
 from deal_pipeline import loading
 from deal_pipeline.orchestration.home import Home
@@ -15,7 +14,7 @@ from deal_pipeline.reports import site as pages
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
-from deal_pipeline.warehouse.record import joined
+from deal_pipeline.warehouse.record import read_record, read_retractions
 from deal_pipeline.warehouse.store import REPORTS, WHOLE, Pages, Years
 
 DAILY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=3), warn_window=timedelta(hours=26))
@@ -37,9 +36,9 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
     experiments = home.experiment_pages()
     outdated = [name for name in studies if not home.ledger.is_up_to_date(f"{name}/report")]
     outdated += [name for name, is_up_to_date in experiments.items() if not is_up_to_date]
-    published = [inputs[f"{name}_published"] for name in STUDIES]
-    record = joined([each.frame() for each in published])
-    retractions = pd.concat([each.frame("retractions") for each in published]).drop_duplicates()
+    # A study that this run did not cover has its part of the record too, so that is read whole.
+    record = read_record(home.path)
+    retractions = read_retractions(home.path)
     return pages.Site(
         home.is_simulated,
         loading.accounts_of(inputs),
@@ -56,7 +55,7 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
 def site_asset() -> dg.AssetsDefinition:
     optional = [f"{name}/{stage}" for name in STUDIES for stage in ("report", "published")]
     metadata: dict[str, Any] = {OPTIONAL_INPUTS: optional}
-    settings = ["is_simulated", "experiment_pages", "stale_tables"]
+    settings = ["is_simulated", "experiment_pages", "stale_tables", "record"]
     link = {"report": dg.MetadataValue.url("/reports/index.html")} if SERVES_REPORTS in os.environ else {}
 
     @dg.asset(

@@ -13,7 +13,7 @@ from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.fold_assets import plan_settings
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Declaration, all_years, declared, whole
-from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
+from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, previous
 from deal_pipeline.reports import parts
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.studies.study import Study
@@ -116,6 +116,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         added: dict[str, int] = {}
 
         def make() -> publishing.Published:
+            publishing.require_nothing_lost(home.path, previous(context, home, publishing.Published))
             odds = inputs.pop("odds", None)
             hides_facts = any(account.hides_later_facts for account in loading.accounts_of(inputs).values())
             edition = publishing.Edition(home.is_simulated, hides_facts and home.as_of < date.today(), examples.version)

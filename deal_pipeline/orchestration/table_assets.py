@@ -27,15 +27,6 @@ def _by_year(rows: pd.DataFrame, years: pd.Series) -> dict[Slot, object]:
     return {int(year): of_year for year, of_year in rows.groupby(years.to_numpy(int))}
 
 
-def _lost_rows(home: Home, table: str, files: list[FileSummary]) -> list[str]:
-    """The fault of a table that is far smaller than the one that its raw asset last stored."""
-    stored = home.ledger.store.manifest(f"raw_{table}")
-    before = {file["file"]: file["rows_read"] for file in stored.metadata["files"]} if stored else {}
-    now = {file.file: file.rows_read for file in files}
-    fault = shrinkage(table, before, now, home.settings.of_table(table).accepted_rows)
-    return [fault] if fault else []
-
-
 def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     name = table.name
     rates = ["rates"] if "currency" in table.names else []
@@ -54,10 +45,16 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
             else:
                 read = tables.raw_table(home.path / "raw" / name, home.files(name), name, home.settings)
                 files = read.files
-            faults = [f"raw/{name}/{file.fault}" for file in files if file.fault] or _lost_rows(home, name, files)
+            stored = home.ledger.store.manifest(f"raw_{name}")
+            before = stored.metadata.get("last_counts", {}) if stored else {}
+            now = {file.file: file.rows_read for file in files}
+            faults = [f"raw/{name}/{file.fault}" for file in files if file.fault]
+            if not faults and (lost := shrinkage(name, before, now, home.settings.of_table(name).accepted_rows)):
+                faults = [lost]
             yield checks.expectations(faults, files)
             if faults:
                 raise PipelineError("\n".join(faults))
+        read = read and replace(read, last_counts=now or before)
         layouts = {file.file: file.layout for file in files}
         yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})
 

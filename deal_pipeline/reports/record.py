@@ -6,7 +6,6 @@ import pandas as pd
 from deal_pipeline.evaluation.metrics import measure, resamples, with_intervals
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.tables import Listing, Shown
-from deal_pipeline.warehouse.record import RETRACTION_DTYPES
 
 STUDY, PUBLISHED = Shown("study", "List"), Shown("published_at", "Published", "date")
 SUMMARY = [
@@ -50,7 +49,6 @@ def live_forecasts(record: pd.DataFrame, examples: pd.DataFrame) -> pd.DataFrame
 
 def record_page(record: pd.DataFrame, retractions: pd.DataFrame, examples: pd.DataFrame, is_simulated: bool) -> bytes:
     record = record[record.is_simulated == is_simulated]
-    retractions = retractions.reindex(columns=list(RETRACTION_DTYPES)).astype(RETRACTION_DTYPES)
     live = live_forecasts(record[~record.batch.isin(retractions.batch)], examples)
     ended = live.dropna(subset="outcome").sort_values("probability", ascending=False)
     batches = (

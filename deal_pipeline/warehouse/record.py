@@ -74,19 +74,23 @@ def _standing(home: Path, study: str) -> pd.DataFrame:
     return record[~record.batch.isin(read_retractions(home).batch)]
 
 
-def _batches(home: Path) -> set[int]:
+def batches(home: Path) -> set[int]:
+    """The numbers of the batches that are on disk."""
     return {int(path.name.split("-")[0]) for path in record_files(home)}
 
 
 def _last_batch(home: Path) -> int:
     """The highest number that was ever given to a batch."""
-    noted = int((home / LAST_BATCH).read_text()) if (home / LAST_BATCH).exists() else 0
-    return max([noted, *_batches(home)])
+    try:
+        noted = int((home / LAST_BATCH).read_text()) if (home / LAST_BATCH).exists() else 0
+    except ValueError:
+        raise PipelineError(f"{home / LAST_BATCH} is damaged. Restore it from a backup, or delete it") from None
+    return max([noted, *batches(home)])
 
 
 def require_whole(home: Path) -> None:
     """Refuses a record that lacks a batch, unless that batch has been retracted."""
-    missing = set(range(1, _last_batch(home) + 1)) - _batches(home) - set(read_retractions(home).batch)
+    missing = set(range(1, _last_batch(home) + 1)) - batches(home) - set(read_retractions(home).batch)
     if missing:
         raise PipelineError(
             f"{home / 'published'} lacks batch {', '.join(map(str, sorted(missing)))}. Restore it from a backup or, "

@@ -140,9 +140,20 @@ def test_an_export_that_lost_rows_is_stopped_until_its_size_is_accepted(refreshe
         message = why(materialise(refreshed, "raw_deals"))
         assert "deals.csv has 300 rows, and had 450" in message and "`accepted_rows = 300` under [deals]" in message
     assert contents(refreshed, *EVERYTHING) == before
-    (refreshed / "raw/deals/deals.csv").rename(refreshed / "raw/deals/renamed.csv")
+    (refreshed / "raw/deals/deals.csv").rename(refreshed / "aside.csv")
+    assert materialise(refreshed, "raw_deals").success
+    (refreshed / "aside.csv").rename(refreshed / "raw/deals/renamed.csv")
     assert "renamed.csv) has 300 rows" in why(materialise(refreshed, "raw_deals"))
     assert materialise(home_of(refreshed, f"deals.accepted_rows = 300\n{ONE_LOGIT}"), "raw_deals").success
+
+
+def test_a_record_that_has_gone_stops_the_run_and_one_of_an_unbuilt_study_is_still_shown(refreshed):
+    (refreshed / "published").rename(refreshed / "aside")
+    assert "has lost batch 1" in why(materialise(refreshed, "completion/published"))
+    (refreshed / "aside").rename(refreshed / "published")
+    shutil.rmtree(refreshed / "warehouse/studies")
+    assert materialise(refreshed, "site").success
+    assert '"values":["completion"]' in (refreshed / "reports/record.html").read_text()
 
 
 def test_checks_name_what_they_find_whichever_year_was_built_last(tmp_path):

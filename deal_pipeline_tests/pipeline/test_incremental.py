@@ -150,3 +150,17 @@ def test_after_any_edits_and_clicks_the_record_is_true_and_a_refresh_equals_a_fr
         build(each, "completion/screen")
     for view in ("deals", "scores", "forecasts", "contributions", "screens"):
         pd.testing.assert_frame_equal(*(sql(each, f"FROM {view} ORDER BY ALL") for each in (home, fresh)))
+
+
+def test_the_order_of_two_patterns_that_match_a_file_is_part_of_the_key(tmp_path):
+    sections = ['[deals.files."*.csv"]\nunits.value_musd = 1\n', '[deals.files."deals*"]\nunits.value_musd = 10\n']
+    for order, value in ((sections, 70), (sections[::-1], 7)):
+        build(home_of(tmp_path, "".join(order), deals=made_up_deals(5).assign(value_musd=7)), "valid_deals")
+        assert set(sql(tmp_path, "FROM deals").value_musd) == {value}
+
+
+def test_a_deal_that_is_still_a_rumour_on_the_as_of_date_has_its_year(tmp_path):
+    deals = made_up_deals(5)
+    deals.loc[24, "rumoured_on"] = pd.Timestamp("2015-03-01")
+    build(home_of(tmp_path, deals=deals), "rumour/examples", as_of=date(2019, 6, 30))
+    assert sql(tmp_path, "SELECT year FROM examples").year.tolist() == [2015]
