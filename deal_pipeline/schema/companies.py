@@ -21,6 +21,8 @@ COMPANIES = Table(
     ("year",),
     (
         Column("year", Kind.INTEGER, Known.SNAPSHOT, "Year of the snapshot", True, 1900, 2200),
+        Column("period_ended_on", Kind.DATE, Known.SNAPSHOT, "Last day of the period that the accounts are for"),
+        Column("published_on", Kind.DATE, Known.SNAPSHOT, "When the snapshot became public; empty means 31 December"),
         Column("ticker", Kind.TEXT, Known.EXPORT, "Ticker", required=True),
         Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
         Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),

@@ -50,6 +50,7 @@ PRICES = Table(
         Column(
             "split_factor", Kind.NUMBER, Known.DAY_END, "New shares for each old one, on a split's first day", low=0
         ),
+        Column("volume_shares", Kind.NUMBER, Known.DAY_END, "Shares traded on the day", low=0),
         Column("adjusted_close", Kind.NUMBER, Known.EXPORT, "Close adjusted for later splits; it serves to find them"),
         Column("currency", Kind.TEXT, Known.EXPORT, "The close's currency; empty where the file does not say"),
     ),
