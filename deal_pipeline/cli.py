@@ -14,7 +14,7 @@ import click
 
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
 
-TABLES = ("deals", "companies", "campaigns", "sentiment", "prices")
+TABLES = ("deals", "companies", "campaigns", "sentiment", "prices", "news", "events")
 STUDIES = ("completion", "rumour", "activism", "takeover")
 EXPERIMENTS = ("activist-grid", "deal-networks", "partial-sigmoid")
 HOME = click.Path(file_okay=False, resolve_path=True, path_type=Path)
@@ -66,7 +66,7 @@ def csv_options(command: Any) -> Any:
 def commands(traceback: bool) -> None:
     """Walk-forward forecasts of deal failure, rumours, activism and takeovers.
 
-    A HOME is a folder with your files under raw/deals, raw/companies, raw/campaigns, raw/sentiment or raw/prices.
+    A HOME is a folder with your files under raw/, in a folder for each table, such as raw/deals or raw/prices.
     """
 
 

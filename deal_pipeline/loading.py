@@ -12,13 +12,15 @@ from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.reader import empty_rows
 from deal_pipeline.ingest.tables import ValidTable
-from deal_pipeline.schema import TABLES, Kind, Table
+from deal_pipeline.schema import EVENTS, SENTIMENT, TABLES, Kind, Table
 from deal_pipeline.settings import Settings
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.warehouse.store import WHOLE, Years
 
 # These have millions of rows, and name the same few companies in all of them.
 DAILY_TABLES = ("sentiment", "prices")
+# Studies read what is made from the headlines, and not the headlines.
+MARKET_TABLES = [name for name in TABLES if name != "news"]
 
 
 def valid_rows(table: Table, years: Years | None) -> pd.DataFrame:
@@ -57,7 +59,9 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
     """
     accounts = accounts_of(assets)
     schemas = {name: settings.table(name) for name in TABLES}
-    rows = {name: valid_rows(schemas[name], assets.get(f"valid_{name}")) for name in TABLES}
+    rows = {name: valid_rows(schemas[name], assets.get(f"valid_{name}")) for name in MARKET_TABLES}
+    rows["events"] = pd.concat([rows["events"], valid_rows(EVENTS, assets.get("headline_events"))], ignore_index=True)
+    rows["headline_sentiment"] = valid_rows(SENTIMENT, assets.get("headline_sentiment"))
     spans = {name: account.coverage for name, account in accounts.items() if account.coverage}
     coverage = {name: (pd.Timestamp(first), pd.Timestamp(last)) for name, (first, last) in spans.items()}
     ends = {name: pd.Timestamp(account.data_end) for name, account in accounts.items() if account.data_end}

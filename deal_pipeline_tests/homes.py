@@ -30,6 +30,7 @@ from deal_pipeline.warehouse.store import Store
 PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 TODAY = date(2024, 6, 30)
 SMALL = Size(companies=450, deals_a_year=220, years=4)
+INDEX_HEADERS = {"name": "Company Name", "note": "Form Type", "occurred_on": "Date Filed"}
 ONE_LOGIT = "".join(
     f'[studies.{study}]\ndefault_recipes = false\nrecipes.logit = {{ imputer = "median", model = {{ name = "logit", c = 0.03 }} }}\n'
     for study in STUDIES
@@ -53,6 +54,10 @@ def home_of(home, settings=ONE_LOGIT, **tables):
     home.mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         (home / "raw" / name).mkdir(parents=True, exist_ok=True)
+        if "source" in rows:
+            filings = rows[rows.source == "filings"].rename(columns=INDEX_HEADERS)[list(INDEX_HEADERS.values())]
+            filings.to_csv(home / "raw/events/filings.csv", index=False)
+            rows = rows[rows.source == "user"]
         rows.to_csv(home / "raw" / name / f"{name}.csv", index=False)
     (home / "pipeline.toml").write_text(settings)
     return settle(home)

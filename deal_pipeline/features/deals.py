@@ -4,6 +4,7 @@ import pandas as pd
 
 from deal_pipeline.features.catalogue import ERA, Catalogue, Feature, themed
 from deal_pipeline.features.companies import COMPANY_FEATURES, latest_snapshot
+from deal_pipeline.features.events import is_covered
 from deal_pipeline.features.history import (
     BID_HISTORY,
     BIDDER_RECORD,
@@ -24,6 +25,7 @@ from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, lo
 from deal_pipeline.features.timelines import count_before
 from deal_pipeline.ingest.entities import link, parties
 from deal_pipeline.ingest.kinds import offers
+from deal_pipeline.schema.news import HEADLINES
 
 # An industry's failure rate is shrunk as if it had this many more deals at the market's rate.
 PRIOR_DEALS = 30
@@ -122,9 +124,13 @@ def _campaign_history(targets: pd.DataFrame, as_of: pd.Series, market: Market) -
 
 
 def _sentiment(targets: pd.DataFrame, as_of: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
-    """The sentiment window. Once the table's last scores have worn off, its mean is missing and not neutral."""
-    window = sentiment_window(targets, as_of, lag_days, market.moods)
-    is_unknown = market.has_stopped("sentiment", as_of - pd.Timedelta(days=SENTIMENT_HOLDS_DAYS))
+    """The sentiment window. Once the sources' last scores have worn off, its mean is missing and not neutral."""
+    window = sentiment_window(targets, as_of, lag_days, market.moods, market.headline_scores)
+    last_heard = as_of - pd.Timedelta(days=SENTIMENT_HOLDS_DAYS)
+    has_user_scores = market.is_recorded("sentiment", last_heard)
+    has_headlines = is_covered(HEADLINES, last_heard, last_heard, market)
+    has_begun = market.has_stopped("sentiment", last_heard) | (last_heard > market.busy_days(HEADLINES).min())
+    is_unknown = has_begun & ~has_user_scores & ~has_headlines
     return window.assign(**{name: window[name].mask(is_unknown) for name in SENTIMENT})
 
 

@@ -6,9 +6,11 @@ from functools import cached_property
 import pandas as pd
 
 from deal_pipeline.features.closes import PriceHistory
+from deal_pipeline.features.split_events import with_split_events
 from deal_pipeline.features.timelines import DailySeries
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.schema import Table
+from deal_pipeline.schema.news import HEADLINES
 
 YEAR = pd.DateOffset(years=1)
 PRICES_MAY_LEAD = pd.Timedelta(days=35)
@@ -23,6 +25,10 @@ class Market:
     campaigns: pd.DataFrame
     sentiment: pd.DataFrame
     prices: pd.DataFrame
+    # From the filings, the headlines and the user.
+    events: pd.DataFrame
+    # As `sentiment`, from the scored headlines.
+    headline_sentiment: pd.DataFrame
     # One row a company and year: its ratios and its percentiles.
     snapshots: pd.DataFrame
     # The first and last day for which each table is complete.
@@ -42,11 +48,21 @@ class Market:
 
     @cached_property
     def closes(self) -> PriceHistory:
-        return PriceHistory(self.prices)
+        return PriceHistory(with_split_events(self.prices, self.events))
 
     @cached_property
     def moods(self) -> DailySeries:
         return DailySeries(self.sentiment, "scored_on", "score")
+
+    @cached_property
+    def headline_scores(self) -> DailySeries:
+        return DailySeries(self.headline_sentiment, "scored_on", "score")
+
+    def busy_days(self, source: str) -> pd.Series:
+        """The days, in order, on which the filings or the headlines have a row for any company."""
+        if source == HEADLINES:
+            return self.headline_sentiment.scored_on.drop_duplicates().sort_values()
+        return self.events.occurred_on[self.events.source == source].drop_duplicates().sort_values()
 
     def covers(self, table: str, after: pd.Series, through: pd.Series) -> pd.Series:
         """Whether the table holds every event of each period."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
-from deal_pipeline.features.timelines import DailySeries, day_numbers
+from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
 
 SENTIMENT_DAYS = 90
 # A day with no score carries the last one, which halves every few days on its way to neutral.
@@ -16,16 +16,27 @@ SENTIMENT = themed(
 )
 
 
-def sentiment_window(companies: pd.DataFrame, as_of: pd.Series, lag_days: int, sentiment: DailySeries) -> pd.DataFrame:
-    """From 90 days before the announcement to the eve of the as-of date: 121 days with a lag of 31."""
-    offsets = np.arange(-SENTIMENT_DAYS - lag_days, 0)
-    series, days = sentiment.find(companies, as_of, len(offsets)), day_numbers(as_of)
+def _daily_scores(companies: pd.DataFrame, as_of: pd.Series, offsets: Array, sentiment: DailySeries) -> Array:
+    """A row for each company and a column for each day. The row is missing for a company with no score in them."""
+    series = sentiment.find(companies, as_of, len(offsets))
+    days = day_numbers(as_of)
     window = np.full((len(as_of), len(offsets)), np.nan, np.float32)
     found = np.flatnonzero(series >= 0)
     found = found[np.lexsort((days[found], series[found]))]
     for rows in np.array_split(found, len(found) // 10_000 + 1):
         score, age = sentiment.latest(series[rows, None], days[rows, None] + offsets, SENTIMENT_HOLDS_DAYS)
         window[rows] = np.nan_to_num(score * 0.5 ** (age / SENTIMENT_HALF_LIFE_DAYS))
+    return window
+
+
+def sentiment_window(companies: pd.DataFrame, as_of: pd.Series, lag_days: int, *sources: DailySeries) -> pd.DataFrame:
+    """From 90 days before the announcement to the eve of the as-of date: 121 days with a lag of 31.
+
+    A company that several sources score has their mean.
+    """
+    offsets = np.arange(-SENTIMENT_DAYS - lag_days, 0)
+    windows = np.ma.masked_invalid([_daily_scores(companies, as_of, offsets, source) for source in sources])
+    window = windows.mean(axis=0).filled(np.nan).astype(np.float32)
     summary = pd.DataFrame(
         {
             "sentiment_mean": window.mean(axis=1),
@@ -33,7 +44,7 @@ def sentiment_window(companies: pd.DataFrame, as_of: pd.Series, lag_days: int, s
         },
         as_of.index,
     )
-    if not len(found):
+    if np.isnan(window).all():
         return summary
     steps = pd.DataFrame(np.nan_to_num(window), as_of.index, [f"sentiment@{offset}" for offset in offsets])
     return pd.concat([summary, steps], axis=1)

@@ -46,7 +46,7 @@ def _series_of(spellings: pd.DataFrame) -> pd.DataFrame:
     naming = ["identifier", "name"]
     # A bare symbol is the US listing, unless it is quoted in another currency.
     market = rows.exchange.fillna(rows.currency.mask(rows.currency == "USD")).fillna(HOME_MARKET)
-    security = rows.ticker + " " + market
+    security = (rows.ticker + " " + market).fillna("id " + rows.identifier).fillna("name " + rows.name)
     agrees = (rows[naming].isna() | (rows[naming] == rows.groupby(security)[naming].transform("first"))).all(axis=1)
     series = pd.factorize(security.where(agrees).fillna("#" + rows.index.to_series().astype("str")))[0]
     so_far = rows.groupby(series)

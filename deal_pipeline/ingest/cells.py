@@ -85,12 +85,14 @@ def parse_text(text: pd.Series, name: str, pad: int = 0) -> pd.Series:
     """Names as written, and codes in one spelling, so that they match across files."""
     # Workbooks and spreadsheet-safe CSV wrap text that would otherwise run as a formula.
     text = text.str.replace(r"""^="(.*)"$|^'([=+\-@].*)$""", r"\1\2", regex=True)
-    if not name.endswith(("ticker", "_id", "_sic")):
+    if not name.endswith(("ticker", "_id", "_sic", "cik")):
         return text
     # A spreadsheet takes a code for a number, and writes 6022 as 6022.0 or 6,022.
     text = text.str.normalize("NFKC").str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
     if name.endswith("_sic"):
         text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
+    if name.endswith("cik"):
+        return text.str.replace(r"^0+(\d)", r"\1", regex=True)
     if name.endswith("ticker"):
         # London pads a two-letter symbol with a full stop, which tells it from the same symbol elsewhere.
         text = text.str.upper()

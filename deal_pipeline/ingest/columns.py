@@ -1,6 +1,5 @@
 """A located table's cells as typed columns. Whether a value is allowed is for the suite to say."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -22,8 +21,9 @@ from deal_pipeline.ingest.cells import (
 from deal_pipeline.ingest.dates import ORDERS, DateCells
 from deal_pipeline.ingest.layout import OWN_LAYOUT, Source, fold
 from deal_pipeline.ingest.locating import Located
+from deal_pipeline.ingest.times import TimeCells
 from deal_pipeline.schema import Column, Kind, Table
-from deal_pipeline.settings.tables import FileMapping
+from deal_pipeline.settings.tables import FileSettings
 
 # A year may be given as a fiscal year, or as its last day.
 YEAR = r"(?i)^(?:FY ?|31\D12\D|12\D31\D)(\d{4})$|^(\d{4})-12-31(?:[ T].*)?$"
@@ -48,7 +48,7 @@ class ParsedColumn:
 class ColumnReader:
     """Gives the `parsed` columns, the blanked cells as `unreadable`, and the currency `marks` of amounts."""
 
-    def __init__(self, body: pd.DataFrame, found: Located, table: Table, mapping: FileMapping) -> None:
+    def __init__(self, body: pd.DataFrame, found: Located, table: Table, mapping: FileSettings) -> None:
         self._body, self._found, self._mapping = body, found, mapping
         self._table = table
         self._sources = found.layout.columns
@@ -61,6 +61,8 @@ class ColumnReader:
             key: NumberCells(cells) for key, cells in self._cells.items() if key[0].kind in (Kind.NUMBER, Kind.INTEGER)
         }
         self._dates = {key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
+        self._times = {key: TimeCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.TIME}
+        self._dates |= {key: DateCells(times.days) for key, times in self._times.items()}
         self.parsed: list[ParsedColumn] = []
         self.unreadable: dict[str, pd.Series] = {}
         self.marks = {key[0].name: self._marks(*key) for key in self._numbers if key[0].is_money}
@@ -76,7 +78,7 @@ class ColumnReader:
             return pd.Series(index=self._body.index, dtype=column.kind.dtype)
         values = sources[0]
         for other in sources[1:]:
-            is_later = other > values if column.kind is Kind.DATE else False
+            is_later = other > values if column.kind in (Kind.DATE, Kind.TIME) else False
             values = values.mask(values.isna() | is_later, other)
         return values.astype(column.kind.dtype)
 
@@ -130,6 +132,9 @@ class ColumnReader:
         cells, source = self._cells[column, header], self._sources[column.name]
         if column.kind is Kind.DATE:
             return self._parse_dates(self._dates[column, header], source, header)
+        if column.kind is Kind.TIME:
+            days = self._parse_dates(self._dates[column, header], source, header)
+            return self._times[column, header].values(days, self._mapping.time_zone, self._mapping.market_time_zone)
         if column.kind in (Kind.NUMBER, Kind.INTEGER):
             return self._parse_numbers(column, header)
         text = as_text(cells)
@@ -152,7 +157,7 @@ class ColumnReader:
             words = {fold(word): status for word, status in self._found.layout.statuses.items()}
             return text.fillna("").map(fold).map(words)
         if source.words:
-            return text.map({word: _first_match(source.words, word) for word in text.dropna().unique()})
+            return text.map({word: source.word_for(word) for word in text.dropna().unique()})
         return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:
@@ -211,7 +216,3 @@ class ColumnReader:
                 'Set `date_order` to "day-first", "month-first" or "year-first"'
             )
         return cells.values(ORDERS[0]).fillna(cells.values(ORDERS[1]))
-
-
-def _first_match(words: dict[str, str], text: str) -> str | None:
-    return next((value for pattern, value in words.items() if re.search(pattern, text, re.IGNORECASE)), None)

@@ -1,4 +1,4 @@
-"""The one match of companies across tables: by identifier, then checked ticker, then name.
+"""The one match of companies across tables: by CIK or identifier, then checked ticker, then name.
 
 Each link rests on its two rows alone, so a later row can never change an earlier link.
 """
@@ -11,7 +11,8 @@ from deal_pipeline.ingest.money import MINOR_UNITS
 from deal_pipeline.schema.markets import CURRENCIES, HOME_MARKET, listing
 from deal_pipeline.schema.names import name_key
 
-METHODS = ("identifier", "ticker", "name")
+METHODS = ("cik", "identifier", "ticker", "name")
+BY_TICKER = METHODS.index("ticker")
 # With no name to check it against, a ticker is trusted only this near in time, as tickers are reused.
 TICKER_HOLDS = pd.Timedelta(days=3 * 365)
 
@@ -24,6 +25,7 @@ def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> 
     currency = rows.get("offer_currency") if role == "target" else rows.currency if "close_usd" in rows else None
     return pd.DataFrame(
         {
+            "cik": pd.Series(rows.get(f"{role}_cik" if role else "cik"), rows.index, dtype="str"),
             "identifier": identifier.str.upper(),
             "ticker": ticker.map(lambda each: listing(each).symbol, na_action="ignore").astype("str"),
             "exchange": ticker.map(lambda each: listing(each).exchange, na_action="ignore").astype("str"),
@@ -69,6 +71,7 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
             lengths = pairs.identifier.str.len()
             comparable = (lengths == pairs.identifier_right.str.len()) & lengths.isin([9, 12])
             pairs = pairs[~comparable | (pairs.identifier == pairs.identifier_right)]
+            pairs = pairs[pairs.cik.isna() | pairs.cik_right.isna() | (pairs.cik == pairs.cik_right)]
         found.append(pairs[["left", "right"]].assign(method=method))
     return pd.concat(found).drop_duplicates(["left", "right"]).reset_index(drop=True)
 

@@ -19,7 +19,8 @@ def _keys(names: pd.Series) -> pd.Series:
 
 def _spellings(names: pd.Series) -> pd.Series:
     """As `_keys`, but a placeholder stands for itself."""
-    return names.map(lambda name: name_key(name) or fold(name), na_action="ignore").astype("str").fillna("")
+    spellings = {name: name_key(name) or fold(name) for name in names.dropna().unique()}
+    return names.map(spellings).astype("str").fillna("")
 
 
 def _target_and_date(deals: pd.DataFrame) -> pd.Series:
@@ -57,14 +58,23 @@ def _clashes(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
     return deals[(differs.target & ~is_renamed) | (differs.bidder & differs.on) | is_far]
 
 
+def company_of(rows: pd.DataFrame) -> pd.Series:
+    """A label that one company's rows share within a table."""
+    company = rows.ticker.fillna(rows.company_id)
+    if "cik" in rows:
+        company = company.fillna("CIK " + rows.cik)
+    return company.fillna(_spellings(rows.name[company.isna()]))
+
+
 def groups(rows: pd.DataFrame, table: Table) -> pd.Series:
     """A label that the rows of one fact share."""
     if table.name == "deals":
         return _deal_groups(rows)
     if "company_id" not in table.key:
         return rows.groupby(list(table.key)).ngroup()
-    company = rows.ticker.fillna(rows.company_id)
-    company = company.fillna(_spellings(rows.name[company.isna()]))
+    company = company_of(rows)
+    if table.name == "events":
+        return rows.groupby([company, "occurred_on", "kind", "value", "note"], dropna=False).ngroup()
     if table.name == "campaigns":
         return rows.groupby([company, _spellings(rows.activist), "started_on"]).ngroup()
     day = rows.groupby([company, *table.dated_by]).ngroup()

@@ -12,6 +12,7 @@ from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
 from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.ingest.validation import validate
+from deal_pipeline.news.scores import headline_scores, with_scores
 from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.warehouse.files import listing
@@ -29,7 +30,10 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
     if home:
         summary.notes += settings.of_table(name).unmatched([file, *(each for each, *_ in listing(folder))])
     merged = validate(rows, settings.table(name), settings.first_year, pd.Timestamp(date.today()))
-    return _describe(summary, merged, settings.table(name)), merged.kept, summary.fault
+    kept = merged.kept
+    if name == "news":
+        kept = with_scores(kept, headline_scores(kept, settings.news.scorer))
+    return _describe(summary, merged, settings.table(name)), kept, summary.fault
 
 
 def _home_of(path: Path) -> Path | None:
@@ -54,6 +58,8 @@ def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:
         f"Rows: {summary.rows_read:,} read = {len(merged.kept):,} kept + {len(merged.rejected):,} rejected"
         f" + {len(merged.merged) + summary.rows_continued:,} merged",
     ]
+    if summary.rows_skipped:
+        lines.append(f"Not read, as they are about something else: {summary.rows_skipped:,} rows")
     if "status" in merged.kept:
         counts = merged.kept.status.value_counts().items()
         lines.append("Statuses: " + ", ".join(f"{count:,} {status}" for status, count in counts))

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import field_validator
 
 from deal_pipeline.schema import Table
+from deal_pipeline.schema.news import USER
 from deal_pipeline.settings.section import Section
 
 OWN_LAYOUT = "own"
@@ -32,7 +33,21 @@ class Source(Section):
     pad: int = 0
     contains: str | None = None
     words: dict[str, str] = {}
+    # A row with none of the `words` is about something else, and is not read.
+    skips_other_words: bool = False
     mixed_order: MixedOrder | None = None
+
+    def word_for(self, text: str) -> str | None:
+        """Our word for a cell, by the first of the `words` that it matches."""
+        return next((word for pattern, word in self.words.items() if re.search(pattern, text, re.IGNORECASE)), None)
+
+
+class TextFormat(Section):
+    """A text file that is known by its first words. It quotes no cell."""
+
+    begins_with: str
+    encoding: str
+    delimiter: str
 
 
 class Layout(Section):
@@ -49,6 +64,8 @@ class Layout(Section):
     date_order: str | None = None
     missing: list[str] = []
     has_continuation_rows: bool = False
+    text: TextFormat | None = None
+    event_source: str = USER
     statuses: dict[str, str] = {}
     columns: dict[str, Source] = {}
     withheld: dict[str, str] = {}
@@ -82,8 +99,10 @@ def fold(text: str) -> str:
 def required_groups(table: Table) -> list[tuple[str, ...]]:
     """A row needs one column of each group."""
     groups: list[tuple[str, ...]] = [(column.name,) for column in table.columns if column.required]
-    company = [("ticker", "name", "company_id")] if "company_id" in table.key else []
-    return list(dict.fromkeys([*groups, table.dated_by, *company]))
+    dates = tuple(name for name in table.dated_by if not table[name].is_derived)
+    company = tuple(name for name in ("ticker", "name", "company_id", "cik") if name in table.key)
+    groups += [dates, company if "company_id" in company else ()]
+    return list(dict.fromkeys(filter(None, groups)))
 
 
 @cache

@@ -6,7 +6,8 @@ import pandas as pd
 
 from deal_pipeline.ingest.categories import in_one_spelling
 from deal_pipeline.ingest.deals import RESOLVED
-from deal_pipeline.ingest.identity import groups, with_clashing_ids_apart
+from deal_pipeline.ingest.identity import company_of, groups, with_clashing_ids_apart
+from deal_pipeline.ingest.stories import is_copy
 from deal_pipeline.schema import Kind, Known, Table
 
 PROGRESS = {"rumoured": 0, "pending": 1, "unknown": 2, "completed": 3, "failed": 3}
@@ -28,6 +29,12 @@ def merge_rows(rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = No
     if table.name == "deals":
         rows = with_clashing_ids_apart(rows)
     good = in_one_spelling(rows[rows.reason.isna()].drop(columns="reason"), table, known)
+    rejected = rows.loc[rows.reason.notna(), ["file", "row_number", "reason"]]
+    if table.name == "news":
+        copies = is_copy(good, company_of(good))
+        return Merged(
+            good[~copies], rejected, good.loc[copies, ["file", "row_number"]], _conflicts(good[:0], good[:0], table)
+        )
     group = groups(good, table)
     repeated = good[group.duplicated(keep=False)]
     if table.name == "sentiment":
@@ -39,7 +46,7 @@ def merge_rows(rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = No
     kept = pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good
     return Merged(
         kept=kept,
-        rejected=rows.loc[rows.reason.notna(), ["file", "row_number", "reason"]],
+        rejected=rejected,
         merged=repeated.drop(index=winners.index)[["file", "row_number"]],
         conflicts=_conflicts(repeated, winners.set_axis(group[winners.index]).loc[group[repeated.index]], table),
     )

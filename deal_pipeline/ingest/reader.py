@@ -12,14 +12,15 @@ from deal_pipeline.ingest.cells import as_text, is_typed
 from deal_pipeline.ingest.columns import ColumnReader
 from deal_pipeline.ingest.expectations import Verdict, judge_cells, judge_required
 from deal_pipeline.ingest.identity import with_ids
-from deal_pipeline.ingest.layout import Layout, fold
+from deal_pipeline.ingest.layout import Layout, fold, layouts_of
 from deal_pipeline.ingest.locating import Located, locate
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.sheets import read_sheets
 from deal_pipeline.ingest.splits import split_factors
+from deal_pipeline.ingest.times import trading_days
 from deal_pipeline.schema import Table
 from deal_pipeline.settings import Settings
-from deal_pipeline.settings.tables import FileMapping
+from deal_pipeline.settings.tables import FileSettings
 
 
 @dataclass
@@ -31,6 +32,8 @@ class FileSummary:
     columns: list[tuple[str, str, str]] = field(default_factory=list)
     rows_read: int = 0
     rows_continued: int = 0
+    # Rows about something else, such as filings of other forms. They are not among those read.
+    rows_skipped: int = 0
     bad_cells: dict[str, int] = field(default_factory=dict)
     bad_examples: dict[str, str] = field(default_factory=dict)
     expectations: list[Verdict] = field(default_factory=list)
@@ -60,7 +63,7 @@ def read_file(
             columns=tuple(replace(each, required=False) if each.name == "status" else each for each in table.columns),
         )
     try:
-        sheets = read_sheets(path, mapping.encoding)
+        sheets = read_sheets(path, mapping.encoding, [each.text for each in layouts_of(table).values() if each.text])
         found = locate(sheets, table, mapping)
         summary.layout, summary.columns, summary.lacks = found.layout.name, _column_uses(found), found.lacks
         summary.sheet = found.sheet.name
@@ -112,19 +115,33 @@ def _body(found: Located) -> tuple[pd.DataFrame, pd.DataFrame]:
     return body[has_cells], filled[has_cells]
 
 
+def _without_skipped(body: pd.DataFrame, found: Located) -> pd.DataFrame:
+    """The rows that the layout reads."""
+    for source in found.layout.columns.values():
+        for place, header in enumerate(found.headers):
+            if source.skips_other_words and fold(header) in map(fold, source.headers):
+                cells = as_text(body[place])
+                body = body[cells.isin(list(filter(source.word_for, cells.dropna().unique())))]
+    return body
+
+
 def _typed_rows(
     found: Located,
     table: Table,
-    mapping: FileMapping,
+    mapping: FileSettings,
     rates: ExchangeRates,
     known_after_days: int,
     full_suite: bool,
     summary: FileSummary,
 ) -> pd.DataFrame:
     body, filled = _body(found)
-    summary.rows_read = len(body)
     if fault := faults.cut_short(found, body):
         raise PipelineError(fault)
+    body = _without_skipped(body, found)
+    summary.rows_read = len(body)
+    summary.rows_skipped = len(filled) - len(body)
+    if body.empty:
+        return empty_rows(table)
     reader = ColumnReader(body, found, table, mapping)
     findings = judge_cells(reader.parsed, full_suite)
     reader.blank([each.cells for each in findings])
@@ -162,6 +179,11 @@ def _typed_rows(
     if table.name == "deals":
         rows = offers.with_final_terms_marked(rows, found.layout, "first_offer_price_usd" in reader.marks)
         rows = offers.without_placeholder_bidders(rows)
+    if table.name == "news":
+        rows["counts_on"] = trading_days(rows.published_at, mapping.closes_at, mapping.market_time_zone)
+    if table.name == "events":
+        rows["kind"] = rows.kind.str.lower().str.replace(r"[\s_]+", "-", regex=True)
+        rows["source"] = found.layout.event_source
     if "currency" in rows:
         summary.notes += convert_amounts(rows, table, found.layout, reader, rates)
     usable = rows.index[rows.reason.isna()]

@@ -20,6 +20,7 @@ KIND_WORDS = {
     Kind.INTEGER: "a whole number",
     Kind.FLAG: "yes or no",
     Kind.DATE: "a date",
+    Kind.TIME: "a date or time",
 }
 # Only the complete format lists every unexpected value's place.
 RESULT_FORMAT = {"result_format": "COMPLETE", "partial_unexpected_count": 0, "return_unexpected_index_query": False}

@@ -1,9 +1,12 @@
 """A file's cells, before any meaning is given to them."""
 
 import csv
+import gzip
 import io
+import re
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +16,12 @@ from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.ingest.layout import TextFormat
 from deal_pipeline.ingest.limits import MAX_CELLS, MAX_FILE_MB, MAX_ROWS, refuse_past, refuse_shape
 from deal_pipeline.ingest.workbooks import read_workbook
 
@@ -53,10 +58,14 @@ class Sheet:
             yield number, [cell if isinstance(cell, str) else "" for cell in cells]
 
 
-def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+def read_sheets(path: Path, encoding: str | None = None, formats: Sequence[TextFormat] = ()) -> list[Sheet]:
+    """A file's sheets. `formats` are the fixed text formats that it may be in."""
     suffix = path.suffix.lower()
     try:
         refuse_past(path.stat().st_size // 10**6, MAX_FILE_MB, "MB")
+        for each in formats:
+            if re.match(each.begins_with.encode(), _unpacked(path, SAMPLE_SIZE)):
+                return [_unquoted_sheet(path, each)]
         if suffix in TEXT_SUFFIXES:
             return [_text_sheet(path, encoding)]
         if suffix in WORKBOOK_SUFFIXES:
@@ -68,7 +77,7 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
             f"it cannot be opened as a {suffix} file: it is damaged or cut short, has a password, or is text under "
             "that name. Open it in a spreadsheet, and save it as .xlsx or .csv"
         ) from error
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
         raise PipelineError(
             f"it cannot be opened as a {suffix} file ({error}). It may be cut short: export it again"
         ) from error
@@ -145,6 +154,24 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
         raise PipelineError(f"near line {reader.line_num}: {error}. {fix}") from error
     cells = pd.concat(blocks, ignore_index=True)
     return Sheet("", cells.set_axis(cells.index + 1), delimiter=delimiter, ends_mid_line=text[-1] not in "\r\n")
+
+
+def _unpacked(path: Path, at_most: int) -> bytes:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        return bytes(file.read(at_most))
+
+
+def _unquoted_sheet(path: Path, text_format: TextFormat) -> Sheet:
+    data = _unpacked(path, (MAX_FILE_MB + 1) * 10**6)
+    refuse_past(len(data) // 10**6, MAX_FILE_MB, "MB unpacked")
+    text = data.decode(text_format.encoding).replace("\r\n", "\n")
+    lines = pc.split_pattern(pa.array([text.removesuffix("\n")], pa.large_string()), "\n").flatten()
+    rows = pc.split_pattern(lines, text_format.delimiter)
+    width = pc.max(pc.list_value_length(rows)).as_py()
+    refuse_shape(len(rows), width)
+    rows = pc.list_slice(rows, 0, width, return_fixed_size_list=True)
+    cells = pd.DataFrame({place: pd.array(pc.list_element(rows, place), dtype="str") for place in range(width)})
+    return Sheet("", cells.set_axis(cells.index + 1), delimiter=text_format.delimiter, ends_mid_line=text[-1] != "\n")
 
 
 def _parquet_sheet(path: Path) -> Sheet:

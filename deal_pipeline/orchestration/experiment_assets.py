@@ -41,7 +41,7 @@ def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
         """One row per case of the paper's sample, with its features and outcome."""
 
         def make() -> Examples:
-            has_sentiment = bool(list(tables.get("valid_sentiment", ())))
+            has_sentiment = any(list(tables.get(name, ())) for name in ("valid_sentiment", "headline_sentiment"))
             design = experiment.design(home.settings.experiments.trials, has_sentiment)
             return examples_from(tables, comparing.experiment_plan(home.settings, experiment, design), home)
 

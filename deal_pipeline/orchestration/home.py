@@ -10,6 +10,7 @@ from deal_pipeline.errors import PipelineError
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import Market
 from deal_pipeline.loading import market_of
+from deal_pipeline.news.scores import scorer_version
 from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
@@ -102,6 +103,8 @@ class Home:
             return [(file, size) for file, size, _ in listing(self.path / "published")]
         if first == "rates":
             return file_digest(self.path / RATES_FILE)
+        if first == "scorer":
+            return scorer_version(self.settings.news.scorer)
         if first == "files":
             return self.file_hashes(*rest)
         if first == "as_of":

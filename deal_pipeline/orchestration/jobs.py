@@ -16,6 +16,7 @@ from deal_pipeline.orchestration.fold_assets import fold_assets
 from deal_pipeline.orchestration.home import settings_or_defaults, years_with_data
 from deal_pipeline.orchestration.io_manager import warehouse
 from deal_pipeline.orchestration.lineage import IO_MANAGER, REFRESH, SITE, key_of, nodes_of, slug, years_from
+from deal_pipeline.orchestration.news_assets import news_assets
 from deal_pipeline.orchestration.notices import failure_sensor
 from deal_pipeline.orchestration.resource import home_resource
 from deal_pipeline.orchestration.site_assets import site_asset
@@ -40,6 +41,7 @@ class Pipeline:
     def assets(self) -> list[dg.AssetsDefinition]:
         years = years_from(self.first_year)
         assets = table_assets(settings_or_defaults(self.home), years)
+        assets += news_assets(years)
         for study in STUDIES.values():
             assets += [*fold_assets(study, years), *study_assets(study), trial_asset(study)]
             assets += trading_assets(study, years) if study.has_deal_sheet else []

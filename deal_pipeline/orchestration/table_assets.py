@@ -8,9 +8,10 @@ import pandas as pd
 from deal_pipeline import loading
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features import percentiles, ratios
+from deal_pipeline.ingest import shrinkage as shrinking
 from deal_pipeline.ingest import tables
 from deal_pipeline.ingest.reader import FileSummary
-from deal_pipeline.ingest.shrinkage import shrinkage
+from deal_pipeline.news import scores
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
@@ -32,7 +33,9 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     rates = ["rates"] if "currency" in table.names else []
 
     @dg.asset(
-        **declared(f"raw_{name}", "raw", [tables], [name, f"files.{name}", *rates], metadata=columns.of_table(table)),
+        **declared(
+            f"raw_{name}", "raw", [tables, shrinking], [name, f"files.{name}", *rates], metadata=columns.of_table(table)
+        ),
         description=f"One typed row for each row of the files in raw/{name}/.",
         deps=[files_of(name), SETTINGS_FILE],
         check_specs=checks.spec("expectations", f"raw_{name}"),
@@ -49,7 +52,9 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
             before = stored.metadata.get("last_counts", {}) if stored else {}
             now = {file.file: file.rows_read for file in files}
             faults = [f"raw/{name}/{file.fault}" for file in files if file.fault]
-            if not faults and (lost := shrinkage(name, before, now, home.settings.of_table(name).accepted_rows)):
+            if not faults and (
+                lost := shrinking.shrinkage(name, before, now, home.settings.of_table(name).accepted_rows)
+            ):
                 faults = [lost]
             yield checks.expectations(faults, files)
             if faults:
@@ -59,17 +64,28 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
         yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})
 
     settings = [name, "first_year", f"as_of.{name}", f"today.{name}"]
+    scored = {"headline_scores": whole("headline_scores")} if name == "news" else {}
 
     @dg.asset(
-        **declared(f"valid_{name}", "tables", [tables], settings, years, columns.of_table(table, f"raw_{name}")),
+        **declared(
+            f"valid_{name}",
+            "tables",
+            [tables, scores] if scored else [tables],
+            settings,
+            years,
+            columns.of_table(table, f"raw_{name}"),
+        ),
         description=f"{table.grain}, merged, and as it stood on the as-of date.",
-        ins={"raw": whole(f"raw_{name}")},
+        ins={"raw": whole(f"raw_{name}"), **scored},
         check_specs=checks.spec("is_fresh", f"valid_{name}"),
     )
-    def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored) -> Events:
+    def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored, **scored: Stored) -> Events:
         def make() -> dict[Slot, object]:
             result = tables.valid_table(raw.read(tables.RawTable), name, home.settings, home.as_of, home.today)
-            of_years = _by_year(result.rows, row_dates(result.rows, table).dt.year)
+            rows = result.rows
+            if scored:
+                rows = scores.with_scores(rows, scored["headline_scores"].read(scores.HeadlineScores))
+            of_years = _by_year(rows, row_dates(rows, table).dt.year)
             return of_years | {WHOLE: replace(result, rows=result.rows[:0])}
 
         yield from in_one_pass(context, home, make)
@@ -80,7 +96,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
 
 def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinition]:
     @dg.asset(
-        **declared("company_ratios", "tables", [ratios], ["companies.features"], years, columns.of_ratios()),
+        **declared("company_ratios", "tables", [ratios, loading], ["companies.features"], years, columns.of_ratios()),
         ins={"valid_companies": up_to_year("valid_companies", years)},
     )
     def company_ratios(context: Context, home: dg.ResourceParam[Home], valid_companies: Years) -> Events:

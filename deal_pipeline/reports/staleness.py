@@ -10,6 +10,8 @@ EFFECTS = {
     "campaigns": "Later campaigns are not known",
     "sentiment": "Later deals have no sentiment",
     "prices": "Later deals have no spread",
+    "news": "Later deals have no headlines",
+    "events": "Later filings and events are not known",
 }
 
 

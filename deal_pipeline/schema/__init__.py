@@ -1,10 +1,24 @@
-"""The five input tables."""
+"""The input tables."""
 
 from deal_pipeline.schema.companies import COMPANIES
 from deal_pipeline.schema.deals import DEALS
 from deal_pipeline.schema.events import CAMPAIGNS, PRICES, SENTIMENT
 from deal_pipeline.schema.model import Column, Kind, Known, Table
+from deal_pipeline.schema.news import EVENTS, NEWS
 
-TABLES = {table.name: table for table in (DEALS, COMPANIES, CAMPAIGNS, SENTIMENT, PRICES)}
+TABLES = {table.name: table for table in (DEALS, COMPANIES, CAMPAIGNS, SENTIMENT, PRICES, NEWS, EVENTS)}
 
-__all__ = ["CAMPAIGNS", "COMPANIES", "DEALS", "PRICES", "SENTIMENT", "TABLES", "Column", "Kind", "Known", "Table"]
+__all__ = [
+    "CAMPAIGNS",
+    "COMPANIES",
+    "DEALS",
+    "EVENTS",
+    "NEWS",
+    "PRICES",
+    "SENTIMENT",
+    "TABLES",
+    "Column",
+    "Kind",
+    "Known",
+    "Table",
+]

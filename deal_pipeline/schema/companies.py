@@ -26,6 +26,7 @@ COMPANIES = Table(
         Column("ticker", Kind.TEXT, Known.EXPORT, "Ticker", required=True),
         Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
         Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
+        Column("cik", Kind.TEXT, Known.EXPORT, "The company's number at the SEC"),
         Column("sector", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 2"),
         Column("industry", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 3"),
         Column("listed_on", Kind.DATE, Known.SNAPSHOT, "First listing"),

@@ -43,6 +43,7 @@ DEALS = Table(
         _identity("target_name", "Target's name", required=True),
         _identity("target_ticker", "Target's ticker"),
         _identity("target_id", "Target's identifier, such as an ISIN or CUSIP"),
+        _identity("target_cik", "Target's number at the SEC"),
         _term("bidder_name", Kind.TEXT, "Bidder's name"),
         _term("bidder_ticker", Kind.TEXT, "Bidder's ticker"),
         _term("bidder_id", Kind.TEXT, "Bidder's identifier"),

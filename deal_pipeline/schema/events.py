@@ -2,12 +2,12 @@
 
 from deal_pipeline.schema.model import Column, Kind, Known, Table
 
-_COMPANY = (
+COMPANY = (
     Column("ticker", Kind.TEXT, Known.EXPORT, "Company's ticker; a row needs a ticker, name or identifier"),
     Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
     Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
 )
-COMPANY_KEY = tuple(column.name for column in _COMPANY)
+COMPANY_KEY = tuple(column.name for column in COMPANY)
 # An empty end may mean "not yet" or "not recorded", so a campaign or a stake lapses after this many days.
 LAPSE_DAYS = {"ended_on": 1095, "stake_ended_on": 1826}
 
@@ -17,7 +17,7 @@ CAMPAIGNS = Table(
     (*COMPANY_KEY, "activist", "started_on"),
     ("started_on",),
     (
-        *_COMPANY,
+        *COMPANY,
         Column("activist", Kind.TEXT, Known.EXPORT, "Activist's name"),
         Column("started_on", Kind.DATE, Known.START, "Public start", required=True),
         Column("stake_pct", Kind.NUMBER, Known.START, "Activist's stake at the start", low=0, high=100),
@@ -32,7 +32,7 @@ SENTIMENT = Table(
     (*COMPANY_KEY, "scored_on"),
     ("scored_on",),
     (
-        *_COMPANY,
+        *COMPANY,
         Column("scored_on", Kind.DATE, Known.DAY_END, "Day of the score", required=True),
         Column("score", Kind.NUMBER, Known.DAY_END, "Sentiment", required=True, low=-1, high=1),
     ),
@@ -44,7 +44,7 @@ PRICES = Table(
     (*COMPANY_KEY, "traded_on"),
     ("traded_on",),
     (
-        *_COMPANY,
+        *COMPANY,
         Column("traded_on", Kind.DATE, Known.DAY_END, "Trading day", required=True),
         Column("close_usd", Kind.NUMBER, Known.DAY_END, "Closing price, as traded", required=True, low=0),
         Column(

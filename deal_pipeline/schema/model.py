@@ -11,11 +11,14 @@ class Kind(StrEnum):
     INTEGER = "integer"
     FLAG = "flag"
     DATE = "date"
+    TIME = "time"
 
     @property
     def dtype(self) -> str:
         """The pandas type. A flag is 0.0, 1.0 or NaN."""
-        return {"text": "str", "category": "str", "integer": "Int64", "date": "datetime64[us]"}.get(self, "float64")
+        if self in (Kind.DATE, Kind.TIME):
+            return "datetime64[us]"
+        return {"text": "str", "category": "str", "integer": "Int64"}.get(self, "float64")
 
 
 class Known(StrEnum):

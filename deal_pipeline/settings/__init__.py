@@ -12,7 +12,7 @@ from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.settings.renaming import with_own_names
 from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
-from deal_pipeline.settings.tables import TableSettings
+from deal_pipeline.settings.tables import EventSettings, NewsSettings, TableSettings
 
 RATES_FILE = "rates.csv"
 FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
@@ -42,6 +42,8 @@ class Settings(Section):
     campaigns: TableSettings = TableSettings()
     sentiment: TableSettings = TableSettings()
     prices: TableSettings = TableSettings()
+    news: NewsSettings = NewsSettings()
+    events: EventSettings = EventSettings()
     studies: Studies = Studies()
     experiments: ExperimentSettings = ExperimentSettings()
     arbitrage: Arbitrage = Arbitrage()
@@ -105,6 +107,8 @@ def load_settings(home: Path) -> Settings:
     settings = _read_settings(home / "pipeline.toml")
     if (home / RATES_FILE).is_file():
         settings._rates_file = home / RATES_FILE
+    if settings.news.scorer and (folder := home / Path(settings.news.scorer).expanduser()).is_dir():
+        return settings.model_copy(update={"news": settings.news.model_copy(update={"scorer": str(folder.resolve())})})
     return settings
 
 

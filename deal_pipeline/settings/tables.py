@@ -1,14 +1,27 @@
 """How a user's files map onto a table: the [deals], [companies], ... sections."""
 
 import re
-from datetime import date
+from datetime import date, time
 from fnmatch import fnmatch
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from deal_pipeline.schema import Column, Kind, Known
 from deal_pipeline.settings.section import Section
+
+NEW_YORK = "America/New_York"
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, OSError, ValueError):
+        raise ValueError(f"{name!r} is no time zone. Give one such as UTC or {NEW_YORK}") from None
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class FileMapping(Section):
@@ -24,9 +37,15 @@ class FileMapping(Section):
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
+    time_zone: TimeZone | None = None
 
 
-class FileSettings(FileMapping):
+class MarketHours(Section):
+    market_time_zone: TimeZone = NEW_YORK
+    closes_at: time = time(16)
+
+
+class FileSettings(FileMapping, MarketHours):
     """All that holds for one file, and the part of it that was said of this file in particular."""
 
     own: FileMapping = FileMapping()
@@ -64,7 +83,7 @@ class TableSettings(FileMapping):
     def for_file(self, name: str) -> FileSettings:
         """This section's mapping, with that of each [files."PATTERN"] that matches on top."""
         own = [each.model_dump(exclude_unset=True) for pattern, each in self.files.items() if _matches(name, pattern)]
-        shared = self.model_dump(include=set(FileMapping.model_fields))
+        shared = self.model_dump(include=set(FileSettings.model_fields))
         return FileSettings.model_validate(_stacked([shared, *own]) | {"own": _stacked(own)})
 
     def unmatched(self, names: list[str]) -> list[str]:
@@ -88,3 +107,13 @@ class TableSettings(FileMapping):
             )
             for name, feature in self.features.items()
         )
+
+
+class NewsSettings(TableSettings, MarketHours):
+    # A Hugging Face text classifier, by its name or its folder, in place of the scorer that ships.
+    scorer: str | None = None
+
+
+class EventSettings(TableSettings):
+    # With a name and an address here, the daily schedule fetches the SEC's index first.
+    sec_contact: str | None = None

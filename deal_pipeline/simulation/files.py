@@ -49,7 +49,7 @@ def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment
     write_whole(home / "simulated" / "truth.parquet", parquet_bytes(tables.pop("truth")))
     contents: dict[Path, bytes | memoryview] = {}
     for name, rows in tables.items():
-        folder = home / "raw" / name
+        folder = home / "raw" / ("events" if name == "filings" else name)
         if name in ("sentiment", "prices"):
             for year, of_year in rows.groupby(rows[TABLES[name].dated_by[0]].dt.year):
                 contents[folder / f"{PREFIX}{name}-{year}.parquet"] = parquet_bytes(of_year)

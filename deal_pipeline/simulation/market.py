@@ -8,9 +8,11 @@ import pandas as pd
 
 from deal_pipeline.schema import TABLES
 from deal_pipeline.schema.dating import as_it_stood
-from deal_pipeline.simulation import companies, deals, signals
+from deal_pipeline.simulation import companies, deals, news, signals
 
 PRICED_YEARS = 5
+# An export of these holds the rows up to its day.
+EXPORTED_BY = {"news": "published_at", "events": "occurred_on", "filings": "Date Filed"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ SIZES = {"demo": Size(900, 400, 8), "papers": Size(2_000, 1_750), "ten-times": S
 
 
 def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: float = 1) -> dict[str, pd.DataFrame]:
-    """The five tables, and `truth`: the chance that each event was drawn with."""
+    """The tables, `filings` as in the SEC's index, and `truth`: the chance that each event was drawn with."""
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     first = as_of.year - size.years
     firms = companies.new_firms(np.arange(size.companies), np.random.default_rng(seed))
@@ -47,6 +49,10 @@ def simulate(size: Size, as_of: pd.Timestamp, seed: int = 0, sentiment_effect: f
         bids["exchange_ratio"] = signals.exchange_ratios(bids)
         parts["deals"].append(bids)
         parts["sentiment"].append(signals.sentiment(bids, random))
+        of_news = np.random.default_rng([seed, year, 1])
+        parts["news"].append(news.headlines(bids, parts["sentiment"][-1], of_news))
+        parts["filings"].append(news.filings(bids, firms, year, of_news))
+        parts["events"].append(news.own_events(bids, of_news))
         if year > as_of.year - PRICED_YEARS:
             parts["prices"].append(signals.prices(bids, random))
 
@@ -80,6 +86,8 @@ def _deal_truth(bids: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _as_exported(rows: pd.DataFrame, name: str, as_of: pd.Timestamp) -> pd.DataFrame:
+    if name in EXPORTED_BY:
+        return rows[rows[EXPORTED_BY[name]] <= as_of]
     table = TABLES[name]
     written = [column for column in table.names if column in rows]
     if name in ("sentiment", "prices"):

@@ -87,7 +87,8 @@ class Study:
     def table_assets(self) -> list[str]:
         """The assets that its examples are made from."""
         yearly = ["valid_deals", "valid_companies", "valid_campaigns", "company_ratios", "peer_percentiles"]
-        return yearly if self.is_about_companies else [*yearly, "valid_sentiment", "valid_prices"]
+        daily = ["valid_sentiment", "valid_prices", "valid_events", "headline_sentiment", "headline_events"]
+        return yearly if self.is_about_companies else [*yearly, *daily]
 
     def cutoff(self, year: int) -> pd.Timestamp:
         """The earliest as-of date that the year can hold."""

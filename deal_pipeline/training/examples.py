@@ -87,6 +87,6 @@ def examples_of(plan: Plan, market: Market, supplied: Collection[str]) -> Exampl
         matches=matches.assign(study=plan.name),
         years=sorted(map(int, rows.year.unique())),
         data_end=market.as_of.date(),
-        has_sentiment=len(market.sentiment) > 0,
+        has_sentiment=len(market.sentiment) + len(market.headline_sentiment) > 0,
         skipped=None if len(rows) else commonest_reason,
     )

@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.companies import latest_snapshot, snapshot_links
+from deal_pipeline.features.events import events_of
 from deal_pipeline.features.history import bids
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.sentiment import SENTIMENT_DAYS
 from deal_pipeline.ingest.entities import parties
+from deal_pipeline.schema.news import FILINGS
 
+ANNUAL_REPORT_DAYS = 455
 DTYPES = {"link": "str", "year": "int64", "outcome": "float64", "rows": "int64", "rate": "float64"}
 
 
@@ -17,6 +20,14 @@ def _rates(link: str, found: pd.Series, year: pd.Series, outcome: pd.Series | fl
     rows = rows[rows.found.groupby(rows.year).transform("any").astype(bool)]
     rates = rows.groupby(["year", "outcome"], dropna=False).found.agg(rows="size", rate="mean")
     return rates.reset_index().assign(link=link)[list(DTYPES)].astype(DTYPES)
+
+
+def _has_filed(companies: pd.DataFrame, market: Market) -> pd.Series:
+    """Whether each company has a filing in the 15 months before its day, which hold an annual report."""
+    events = events_of(companies, market)
+    age = companies.on[events.left].to_numpy() - events.occurred_on
+    is_recent = (events.source == FILINGS) & age.dt.days.between(1, ANNUAL_REPORT_DAYS)
+    return pd.Series(companies.index.isin(events.left[is_recent]), companies.index)
 
 
 def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
@@ -28,6 +39,8 @@ def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
         "bidder to companies": latest_snapshot(deals, "bidder", as_of, market).ticker.notna(),
         "target to prices": examples.has_price,
         "target to sentiment": market.moods.find(targets, as_of, SENTIMENT_DAYS) >= 0,
+        "target to news": market.headline_scores.find(targets, as_of, SENTIMENT_DAYS) >= 0,
+        "target to filings": _has_filed(targets, market),
     }
     return pd.concat([_rates(link, each, examples.year, examples.outcome) for link, each in found.items()])
 

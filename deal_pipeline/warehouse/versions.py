@@ -10,7 +10,12 @@ from deal_pipeline.warehouse.files import data_files, digest, file_digest
 
 PACKAGE = Path(__file__).parents[1]
 # The modules that read data files of the package, and where those are.
-DATA = {"ingest/layout.py": "ingest/layouts", "reports/pages.py": "reports/templates"}
+DATA = {
+    "news/terms.py": "news/data",
+    "news/signals.py": "news/data",
+    "ingest/layout.py": "ingest/layouts",
+    "reports/pages.py": "reports/templates",
+}
 # The package imports itself in this one form. It gives the module, and the names that may be modules of it.
 IMPORT = re.compile(r"^\s*from deal_pipeline([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 

@@ -16,7 +16,13 @@ from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Kind, Table
 
 YEARS = "[0-9][0-9][0-9][0-9]"
-SQL_TYPES = {Kind.TEXT: "TEXT", Kind.CATEGORY: "TEXT", Kind.INTEGER: "BIGINT", Kind.DATE: "DATE"}
+SQL_TYPES = {
+    Kind.TEXT: "TEXT",
+    Kind.CATEGORY: "TEXT",
+    Kind.INTEGER: "BIGINT",
+    Kind.DATE: "DATE",
+    Kind.TIME: "TIMESTAMP",
+}
 _FORECAST = "study TEXT, year BIGINT, id TEXT"
 _PLACE = "table_name TEXT, file TEXT, row_number BIGINT"
 
@@ -35,7 +41,9 @@ class View:
 
 def _table_view(table: Table) -> View:
     columns = (f"{column.name} {SQL_TYPES.get(column.kind, 'DOUBLE')}" for column in table.columns)
-    return View(f"warehouse/valid_{table.name}/{YEARS}.parquet", ", ".join(columns))
+    # Events come from the files and from the headlines.
+    folders = "*_events" if table.name == "events" else f"valid_{table.name}"
+    return View(f"warehouse/{folders}/{YEARS}.parquet", ", ".join(columns))
 
 
 VIEWS = {

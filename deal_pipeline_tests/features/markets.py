@@ -4,13 +4,14 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.endings import with_derived_columns
-from deal_pipeline.loading import with_percentiles
+from deal_pipeline.loading import MARKET_TABLES, with_percentiles
 from deal_pipeline.schema import TABLES
 from deal_pipeline_tests.homes import typed
 
 
 def market_of(through="2022-12-31", **rows):
-    tables = {name: typed(name, rows.get(name, [])) for name in TABLES}
+    tables = {name: typed(name, rows.get(name, [])) for name in MARKET_TABLES}
+    tables["headline_sentiment"] = typed("sentiment", rows.get("headline_sentiment", []))
     tables["deals"]["outcome_known_on"] = tables["deals"].resolved_on
     tables["deals"] = with_derived_columns(tables["deals"], pd.Timestamp(through))
     ratios, end = company_ratios(tables["companies"], tables["companies"], []), pd.Timestamp(through)

@@ -1,0 +1,34 @@
+"""Splits that the user gives as events, put into the prices."""
+
+import pandas as pd
+
+from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.schema.events import COMPANY_KEY
+
+SPLIT = "split"
+# A split takes effect on the first close on or after its day, if one comes this soon.
+FIRST_CLOSE_WITHIN = pd.Timedelta(days=7)
+
+
+def with_split_events(prices: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """The prices with a `split_factor` for each split event. Where the price file states one, that stands."""
+    splits = events[(events.kind == SPLIT) & (events.value > 0)]
+    if splits.empty or prices.empty:
+        return prices
+    naming = [*COMPANY_KEY, "currency"]
+    security = prices.groupby(naming, dropna=False, observed=True).ngroup()
+    is_first = ~security.duplicated()
+    links = link(parties(splits), parties(prices[is_first].set_axis(security[is_first])))
+    pairs = links.join(splits[["occurred_on", "value"]], on="left")
+    closes = prices[["traded_on"]].assign(right=security)[security.isin(pairs.right)].reset_index(names="row")
+    first_closes = pd.merge_asof(
+        pairs.sort_values("occurred_on"),
+        closes.sort_values("traded_on"),
+        left_on="occurred_on",
+        right_on="traded_on",
+        by="right",
+        direction="forward",
+        tolerance=FIRST_CLOSE_WITHIN,
+    )
+    factors = first_closes.groupby("row").value.first()
+    return prices.assign(split_factor=prices.split_factor.fillna(factors.rename(int)))
