@@ -210,6 +210,26 @@ def retract(home: Path, batch: int, why: str) -> None:
     )
 
 
+@commands.group()
+def fetch() -> None:
+    """Download public data into a home."""
+
+
+@fetch.command()
+@home_argument
+@click.option("--contact", required=True, help='Your name and email address, which the SEC asks for: "NAME ADDRESS".')
+@click.option("--years", metavar="A:B", callback=_years, help="Default: this year and the ten before.")
+def sec(home: Path, contact: str, years: range | None) -> None:
+    """Download the SEC's filing index into raw/events/. Quarters that are already whole are not fetched again."""
+    from deal_pipeline.sec import fetch_index
+    from deal_pipeline.settings import load_settings
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        for line in fetch_index(home, contact, years, load_settings(home).events.sec_url, date.today()):
+            click.echo(line)
+
+
 @commands.command()
 @click.argument("home", type=HOME, default="data", callback=_home)
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)

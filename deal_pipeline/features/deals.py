@@ -4,6 +4,7 @@ import pandas as pd
 
 from deal_pipeline.features.catalogue import ERA, Catalogue, Feature, themed
 from deal_pipeline.features.companies import COMPANY_FEATURES, latest_snapshot
+from deal_pipeline.features.earlier_events import EARLIER_EVENTS, earlier_events
 from deal_pipeline.features.events import is_covered
 from deal_pipeline.features.history import (
     BID_HISTORY,
@@ -78,6 +79,7 @@ DEAL_FEATURES: Catalogue = {
     **BIDDER_RECORD,
     **BIDDER_ACCOUNTS,
     **OFFER_PRICING,
+    **EARLIER_EVENTS,
     **themed(ERA, deal_year="Year of the deal"),
     **themed(
         "Earlier bids",
@@ -179,6 +181,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         accounts.add_prefix("bidder_"),
         pd.DataFrame(extras),
         offer_pricing(deals, lag_days, closes, market),
+        earlier_events(parties(deals, "target", as_of), as_of, market),
     ]
     return pd.concat(parts, axis=1)
 

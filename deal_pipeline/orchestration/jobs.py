@@ -12,6 +12,7 @@ import dagster as dg
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
+from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
 from deal_pipeline.orchestration.home import settings_or_defaults, years_with_data
 from deal_pipeline.orchestration.io_manager import warehouse
@@ -74,7 +75,7 @@ class Pipeline:
         return dg.Definitions(
             assets=[*source_assets(), *self.assets],
             jobs=list(jobs.values()),
-            schedules=[refreshers.schedule()],
+            schedules=[refreshers.schedule(), fetch_schedule(self.home)],
             sensors=[refreshers.sensor(), automation.watch_sensor(self.home), failure_sensor(self.home, self.nodes)],
             resources={"home": home_resource(self.home, self.nodes, assets, self.job), IO_MANAGER: warehouse},
             # A step in a process of its own would spend seconds on imports. Fits fan out by themselves.

@@ -8,7 +8,7 @@ NO_BIDDER_YET = "potential|seeking"
 
 _ACCENTS_AND_STOPS = re.compile(r"[\u0300-\u036f.]")
 _ASIDES = re.compile(
-    r"\(.*?\)|/\s*[a-z ]*$|\s-\s.*|\b(?:class|cl) [a-c]$"
+    r"\(.*?\)|[/\\]\s*[a-z ]*[/\\]?\s*$|\s-\s.*|\b(?:class|cl) [a-c]$"
     r"|\b(?:class [a-c] )?(?:common (?:stock|shares?|units)|ordinary shares?)\s*$"
 )
 _LEGAL_FORMS = re.compile(

@@ -117,3 +117,4 @@ class NewsSettings(TableSettings, MarketHours):
 class EventSettings(TableSettings):
     # With a name and an address here, the daily schedule fetches the SEC's index first.
     sec_contact: str | None = None
+    sec_url: str = "https://www.sec.gov/Archives/edgar/full-index"
