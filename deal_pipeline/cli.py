@@ -3,7 +3,6 @@
 import gc
 import io
 import re
-import shlex
 import shutil
 import sys
 from datetime import date, datetime
@@ -12,7 +11,7 @@ from typing import Any
 
 import click
 
-from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
+from deal_pipeline.errors import TRACEBACK_HINT, PipelineError, as_typed
 
 TABLES = ("deals", "companies", "campaigns", "sentiment", "prices", "news", "events")
 STUDIES = ("completion", "rumour", "activism", "takeover")
@@ -83,7 +82,8 @@ def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> No
 
             summary = launch.run(home, studies, years, as_of)
             lines = summary.lines
-            stamp.remember(home, inputs, as_of, summary.settled_on, summary.fresh_through, lines)
+            if summary.is_complete:
+                stamp.remember(home, inputs, as_of, summary.settled_on, summary.fresh_through, lines)
     click.echo("\n".join([*lines, f"Report: {home / 'reports' / 'index.html'}"]))
 
 
@@ -113,7 +113,7 @@ def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date)
         for table in TABLES:
             shutil.rmtree(home / "warehouse" / f"raw_{table}", ignore_errors=True)
         _run(home, [], None, as_of)
-    click.echo(f"Open Dagster's UI with: {shlex.join([sys.argv[0], 'ui', str(home)])}")
+    click.echo(f"Open Dagster's UI with: {as_typed(sys.argv[0], 'ui', home)}")
 
 
 @commands.command()

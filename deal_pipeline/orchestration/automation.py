@@ -10,10 +10,11 @@ from typing import Any
 import dagster as dg
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.orchestration.home import Home, years_with_data
+from deal_pipeline.orchestration.home import Home
+from deal_pipeline.orchestration.lineage import SITE, key_of
 from deal_pipeline.orchestration.liveness import fail_killed_runs
 from deal_pipeline.orchestration.sources import changed_sources
-from deal_pipeline.orchestration.tags import year_tags
+from deal_pipeline.orchestration.tags import IS_REFRESH, year_tags
 from deal_pipeline.settings import RATES_FILE
 from deal_pipeline.warehouse.files import Listing, data_files, digest, listing
 from deal_pipeline.warehouse.ledger import Node
@@ -39,23 +40,24 @@ class Refreshers:
     """The schedule and the sensor that start the job `refresh`."""
 
     home: Path
-    first_partition: int
     nodes: dict[str, Node]
     assets: list[str]
     job: Any
 
-    def _request(self, today: date) -> dg.RunRequest:
-        """A refresh through this year. If the files now begin earlier, the run asks for those years itself."""
-        first = max(self.first_partition, years_with_data(self.home, today).start)
-        return dg.RunRequest(tags=year_tags(range(first, today.year + 1)))
-
-    def _is_up_to_date(self) -> bool:
+    def _outdated(self) -> list[str]:
+        """The assets that are not up to date."""
         try:
             ledger = Home(self.home, self.nodes, date.today()).ledger
-            return all(ledger.is_up_to_date(asset) for asset in self.assets)
+            return [asset for asset in self.assets if not ledger.is_up_to_date(asset)]
         except PipelineError:
             # A run will fail on the same fault, and send its notice.
-            return False
+            return self.assets
+
+    def _request(self, outdated: list[str], today: date) -> dg.RunRequest:
+        """A refresh of this year. The run itself asks for any earlier year that is not up to date."""
+        selection = [key_of(asset) for asset in self.assets if asset in outdated or asset == SITE]
+        tags = year_tags(range(today.year, today.year + 1)) | {IS_REFRESH: "true"}
+        return dg.RunRequest(asset_selection=selection, tags=tags)
 
     def schedule(self) -> dg.ScheduleDefinition:
         @dg.schedule(
@@ -68,7 +70,8 @@ class Refreshers:
             """Brings every year up to date. What is unchanged is reused."""
             if not _is_settled(listing(self.home / "raw")):
                 return dg.SkipReason("A file in raw/ is still changing. The sensor will start the refresh")
-            return self._request(context.scheduled_execution_time.date())
+            today = context.scheduled_execution_time.date()
+            return self._request(self._outdated(), today)
 
         return daily_refresh
 
@@ -85,9 +88,9 @@ class Refreshers:
                 return dg.SkipReason("No file has changed" if now == handled else "A file is still changing")
             if handled is None and not data_files(self.home / "raw"):
                 return dg.SkipReason("There is no file in raw/ yet")
-            if self._is_up_to_date():
+            if not (outdated := self._outdated()):
                 return dg.SkipReason("The home is up to date with its files")
-            return self._request(date.today())
+            return self._request(outdated, date.today())
 
         return raw_files_changed
 

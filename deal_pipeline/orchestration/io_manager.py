@@ -20,9 +20,13 @@ class Warehouse(dg.IOManager):
         self._home = home
 
     def handle_output(self, context: dg.OutputContext, obj: list[Draft]) -> None:
+        asset = context.asset_key.to_user_string()
+        ledger = self._home.ledger
         with as_failure():
             for draft in obj:
-                self._home.ledger.commit(context.asset_key.to_user_string(), draft)
+                ledger.commit(asset, draft)
+        for warning in ledger.store.warnings_of_open_files(ledger.nodes[asset].folder):
+            context.log.warning(warning)
 
     def load_input(self, context: dg.InputContext) -> Any:
         asset = context.asset_key.to_user_string()

@@ -71,7 +71,7 @@ class Pipeline:
             )
             for name, description in descriptions.items()
         }
-        refreshers = automation.Refreshers(self.home, self.first_year, self.nodes, assets[REFRESH], jobs[REFRESH])
+        refreshers = automation.Refreshers(self.home, self.nodes, assets[REFRESH], jobs[REFRESH])
         return dg.Definitions(
             assets=[*source_assets(), *self.assets],
             jobs=list(jobs.values()),

@@ -28,10 +28,6 @@ from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.plan import check_recipes
 from deal_pipeline.warehouse.store import WHOLE, Stored
 
-# An empty year costs two events an asset, so a study that starts much later than the others skips those years.
-# One that starts a year or two later, as after a first snapshot, is built for all, so that the UI shows no gap.
-MAX_EMPTY_YEARS = 2
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -40,6 +36,8 @@ class Summary:
     settled_on: date
     # The last day on which each table is fresh.
     fresh_through: list[date]
+    # Whether every file under reports/ could be written.
+    is_complete: bool
 
 
 def _pipeline(path: Path, years: range | None, as_of: date) -> tuple[Pipeline, Home]:
@@ -96,24 +94,14 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
     for study in studies:
         lines += _of_study(home, study)
     settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
-    return Summary(lines, settled_on, home.fresh_through())
+    open_files = home.ledger.store.warnings_of_open_files(SITE)
+    return Summary(lines + open_files, settled_on, home.fresh_through(), is_complete=not open_files)
 
 
 def read_files(path: Path) -> None:
     """Brings the raw tables up to date."""
     with _requester(_pipeline(path, None, date.today())[0], REFRESH, date.today()):
         pass
-
-
-def _build_study(requester: Requester, study: str, years: range) -> None:
-    """Requests what follows a study's examples, for those of the years that it needs."""
-    ledger = requester.ledger()
-    assets = [asset for asset in ledger.nodes if asset.startswith(f"{study}/") and asset != f"{study}/examples"]
-    with_rows = [year for asset in assets for year in ledger.slots(asset) if isinstance(year, int)]
-    first_row = min(with_rows, default=years.stop)
-    if not with_rows or first_row - years.start > MAX_EMPTY_YEARS:
-        years = range(first_row, years.stop)
-    requester.request([asset for asset in assets if years or not ledger.nodes[asset].is_yearly], years, study)
 
 
 def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Summary:
@@ -125,9 +113,11 @@ def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Sum
     with _requester(pipeline, REFRESH, as_of) as requester:
         years = _with_data(years, path, as_of)
         requester.build_other_years(pipeline.assets_of(*studies), years)
-        requester.request([*pipeline.assets_of(), *(f"{study}/examples" for study in studies)], years, "tables")
+        examples = [f"{study}/examples" for study in studies]
+        requester.request_outdated([*pipeline.assets_of(), *examples], years, "tables")
         for study in studies:
-            _build_study(requester, study, years)
+            stages = [asset for asset in pipeline.nodes if asset.startswith(f"{study}/") and asset not in examples]
+            requester.request_outdated(stages, years, study)
         requester.request([SITE], title=SITE)
     return summary_of(Home(path, pipeline.nodes, as_of), studies)
 

@@ -1,6 +1,5 @@
 """What a step says when it cannot go on."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from deal_pipeline.errors import PipelineError
+from deal_pipeline.errors import PipelineError, as_typed
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.studies import STUDIES
@@ -38,7 +37,7 @@ def in_words(years: Iterable[int]) -> str:
 def _remedy(home: Path, outdated: list[str]) -> str:
     """The job and the command that build these assets."""
     owners = {asset.partition("/")[0] for asset in outdated}
-    quoted = shlex.quote(str(home))
+    quoted = as_typed(home)
     for name in EXPERIMENTS:
         if slug(name) in owners:
             return f"the job `{slug(name)}`, or run: deal-pipeline experiment {quoted} {name}"

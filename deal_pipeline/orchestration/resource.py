@@ -16,7 +16,7 @@ from deal_pipeline.orchestration.liveness import alive, fail_killed_runs
 from deal_pipeline.orchestration.refusals import as_failure
 from deal_pipeline.orchestration.runs import Requester
 from deal_pipeline.orchestration.sources import changed_sources
-from deal_pipeline.orchestration.tags import REQUESTED_BY, years_of
+from deal_pipeline.orchestration.tags import IS_REFRESH, REQUESTED_BY, years_of
 from deal_pipeline.warehouse.files import sole_writer
 from deal_pipeline.warehouse.ledger import Node
 
@@ -50,7 +50,8 @@ def home_resource(
         """None for a run of only some assets, and for one that was itself requested."""
         assets = set(jobs.get(run.job_name, ()))
         selected = {key.to_user_string() for key in run.asset_selection} if run.asset_selection else assets
-        if REQUESTED_BY in run.tags or not assets or not selected >= assets:
+        is_whole = selected >= assets or IS_REFRESH in run.tags
+        if REQUESTED_BY in run.tags or not assets or not is_whole:
             return None
 
         def announce(title: str, count: int) -> None:

@@ -16,8 +16,12 @@ from deal_pipeline.orchestration.lineage import REFRESH, SITE, key_of
 from deal_pipeline.orchestration.liveness import alive
 from deal_pipeline.orchestration.refusals import in_words
 from deal_pipeline.orchestration.tags import COMMAND_LINE, REQUESTED_BY, year_tags
-from deal_pipeline.warehouse.ledger import Ledger, Node
+from deal_pipeline.warehouse.ledger import Ledger, Node, Place
 from deal_pipeline.warehouse.store import WHOLE
+
+# Each year of a run costs two events an asset, so a run skips the first years if they need nothing. Up to this many are
+# not skipped, so that a study that starts a year or two after its tables leaves no gap in the UI.
+MAX_SPARE_YEARS = 2
 
 
 @dataclass
@@ -81,9 +85,9 @@ class Requester:
         yearly = [asset for asset in assets if self.nodes[asset].is_yearly]
         # Outcomes come from later years, so examples need their tables in every year.
         tables = [asset for asset in yearly if "/" not in asset or not self.nodes[asset].follows]
-        self._request_outdated(tables, every_year)
+        self.request_outdated(tables, every_year)
         folds = [asset for asset in yearly if asset not in tables]
-        self._request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
+        self.request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
 
     def update_site(self) -> None:
         """Requests the site if a run has left it behind: an experiment's, or one that skipped a study's summaries."""
@@ -91,11 +95,27 @@ class Requester:
         if ledger.outdated(SITE) == [(SITE, WHOLE)]:
             replace(self, job=REFRESH).request([SITE], title=SITE)
 
-    def _request_outdated(self, assets: list[str], years: range) -> None:
+    def request_outdated(self, assets: Collection[str], years: range, title: str = "") -> None:
+        """Requests those of the assets that are not up to date in these years, for only the years that need it."""
         ledger = self.ledger()
-        outdated = []
+        in_history = self.instance.get_latest_materialization_events(list(map(key_of, assets)))
+        wanted: dict[str, list[Place]] = {}
         for asset in assets:
-            slots = [slot for slot in ledger.slots(asset) if isinstance(slot, str) or slot in years]
-            outdated += [asset] if ledger.outdated(asset, slots) or not ledger.stored(asset, years.start) else []
-        if outdated and years:
-            self.request(outdated, years)
+            slots = [slot for slot in ledger.slots(asset) if slot == WHOLE or slot in years]
+            # A history that was deleted is filled in again.
+            unrecorded = [] if in_history.get(key_of(asset)) else [(asset, slot) for slot in slots]
+            if places := ledger.outdated(asset, slots) + unrecorded:
+                wanted[asset] = places
+        years = self._years_of({place for places in wanted.values() for place in places}, years)
+        if selection := [asset for asset in wanted if years or not self.nodes[asset].is_yearly]:
+            self.request(selection, years, title)
+
+    def _years_of(self, places: set[Place], years: range) -> range:
+        """The part of the years that a run needs, to build these places."""
+        if any(slot == WHOLE and self.nodes[asset].is_yearly for asset, slot in places):
+            # That slot lists the asset's years, so they are not known yet.
+            return years
+        first = min((slot for _, slot in places if isinstance(slot, int) and slot in years), default=None)
+        if first is None:
+            return range(0)
+        return years if first - years.start <= MAX_SPARE_YEARS else range(first, years.stop)

@@ -8,6 +8,8 @@ ONE_YEAR = "dagster/partition"
 # On a run that was started for the command line or for another run, with that run's id.
 REQUESTED_BY = "deal-pipeline/requested-by"
 COMMAND_LINE = "command line"
+# On a run of the schedule or the sensor. It has only the outdated assets, and stands for the whole job.
+IS_REFRESH = "deal-pipeline/is-refresh"
 # On every run of our jobs, with the home's path.
 HOME = "deal-pipeline/home"
 

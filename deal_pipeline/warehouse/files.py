@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,22 @@ def bytes_digest(content: bytes | memoryview) -> str:
 
 
 def file_digest(path: Path) -> str | None:
+    """The hash of a file's content, or None if there is no file. A file that has not been touched is read once."""
     if not path.is_file():
         return None
+    stat = path.stat()
+    # A file's clock is coarse, so one that has just changed may change again unseen.
+    if time.time() - max(stat.st_mtime, stat.st_ctime) < QUIET_SECONDS:
+        return _content_digest(path)
+    return _remembered_digest(path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+@lru_cache(maxsize=50_000)
+def _remembered_digest(path: Path, *marks_of_change: int) -> str:
+    return _content_digest(path)
+
+
+def _content_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
@@ -52,11 +67,13 @@ def write_unfinished(path: Path, content: bytes | memoryview, durable: bool = Fa
         raise PipelineError(f"cannot write {path}: {error.strerror}. Mend that and run again") from error
 
 
-def finish(path: Path) -> None:
-    """Puts a file's next content in its place."""
+def finish(path: Path, may_be_open: bool = False) -> None:
+    """Puts a file's next content in its place. One that `may_be_open` is left as it is if Windows refuses that."""
     try:
         unfinished(path).replace(path)
     except OSError as error:
+        if may_be_open and isinstance(error, PermissionError):
+            return
         raise PipelineError(f"cannot write {path}: {error.strerror}. Mend that and run again") from error
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,15 @@ import pandas as pd
 
 from deal_pipeline.errors import NoResult
 from deal_pipeline.warehouse.encoding import ROWS, Result, decode, decode_field, encode, frame_suffix, read_frames
-from deal_pipeline.warehouse.files import bytes_digest, digest, file_digest, finish, write_unfinished, write_whole
+from deal_pipeline.warehouse.files import (
+    bytes_digest,
+    digest,
+    file_digest,
+    finish,
+    unfinished,
+    write_unfinished,
+    write_whole,
+)
 
 # A slot is a year, or WHOLE for what belongs to no one year.
 Slot = int | str
@@ -186,13 +195,23 @@ class Store:
         """Puts a draft in place of its slot. The manifest goes last, so a crash leaves nothing half trusted."""
         stored = draft.stored
         for path in draft.changed:
-            finish(path)
+            finish(path, may_be_open=path.is_relative_to(self.home / REPORTS))
         kept = {stored.path(".json"), *(self.home / name for name in stored.manifest.files)}
         for path in self._files_of(asset, stored.slot) - kept:
-            path.unlink(missing_ok=True)
+            with suppress(PermissionError) if path.is_relative_to(self.home / REPORTS) else nullcontext():
+                path.unlink(missing_ok=True)
         write_whole(stored.path(".json"), json.dumps(asdict(stored.manifest)).encode())
         self._verified[asset, stored.slot] = stored
         self._on_disk.pop(asset, None)
+
+    def warnings_of_open_files(self, asset: str) -> list[str]:
+        """A line on each file of an asset that could not be replaced. The asset is out of date until it can be."""
+        manifest = self.manifest(asset)
+        return [
+            f"{name} is open in another program, so it still holds older figures. Close it and run again"
+            for name, hashed in (manifest.files if manifest else {}).items()
+            if unfinished(self.home / name).exists() and file_digest(self.home / name) != hashed
+        ]
 
     def _files_of(self, asset: str, slot: Slot) -> set[Path]:
         """What a slot holds now: the files named after it, and its pages."""
