@@ -1,14 +1,14 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup demo test lint dictionary
+.PHONY: setup demo test lint dictionary constraints
 
 setup: .venv/.installed
 
-.venv/.installed: pyproject.toml
+.venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --upgrade pip
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 demo: setup
@@ -25,3 +25,7 @@ lint: setup
 
 dictionary: setup
 	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md
+
+# Records the versions in .venv. Upgrade them with pip, and see the tests pass, first.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
