@@ -1,5 +1,7 @@
 """Features of a company on its snapshot date, and a deal party's latest earlier snapshot."""
 
+from functools import cached_property
+
 import pandas as pd
 
 from deal_pipeline.features.catalogue import Catalogue, themed
@@ -14,8 +16,15 @@ from deal_pipeline.features.history import (
     dated_pairs,
 )
 from deal_pipeline.features.market import YEAR, Market
-from deal_pipeline.features.percentiles import PERCENTILES
-from deal_pipeline.features.ratios import RATIOS, share_class_groups
+from deal_pipeline.features.percentiles import PERCENTILES, ranked_among
+from deal_pipeline.features.ratios import (
+    RATIOS,
+    in_order_of_publication,
+    is_described,
+    public_on,
+    ratios_of,
+    share_class_groups,
+)
 from deal_pipeline.ingest.entities import link, parties, surest
 from deal_pipeline.schema.dating import year_end
 
@@ -43,27 +52,57 @@ COMPANY_FEATURES: Catalogue = {
 }
 
 
+def asked_on(snapshots: pd.DataFrame) -> pd.Series:
+    """The day for which each row stands: its `as_of` if it has one, or else the end of its year."""
+    return snapshots.as_of if "as_of" in snapshots else year_end(snapshots.year)
+
+
+def _share_classes(snapshots: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """As `parties`, each row's own name and ticker, and those of the other classes that were public by its day."""
+    classes = market.companies.loc[market.companies.year.isin(snapshots.year), [*NAMING, "published_on"]]
+    classes = classes.assign(group=share_class_groups(classes), public_on=public_on(classes))
+    rows = pd.DataFrame({"group": share_class_groups(snapshots), "row": snapshots.index, "as_of": asked_on(snapshots)})
+    classes = classes.sort_values("public_on", kind="stable").drop_duplicates(["group", "ticker"]).merge(rows)
+    names = pd.concat([snapshots[NAMING].assign(row=snapshots.index), classes[classes.public_on <= classes.as_of]])
+    names = names.drop_duplicates(["row", "ticker"]).set_index("row")
+    return parties(names, on=year_end(names.year))
+
+
+def _surest_by_year(links: pd.DataFrame, snapshots: pd.DataFrame) -> pd.DataFrame:
+    return surest(links.assign(year=snapshots.year[links.left].to_numpy()), ["right", "year"], "left")
+
+
 def snapshot_links(snapshots: pd.DataFrame, others: pd.DataFrame, market: Market) -> pd.DataFrame:
     """Links from snapshot rows to `parties` rows, through any share class. Each names one company a year."""
-    groups = share_class_groups(snapshots)
-    classes = market.companies.loc[market.companies.year.isin(snapshots.year), NAMING]
-    classes = classes.assign(group=share_class_groups(classes))
-    classes = classes.merge(pd.DataFrame({"group": groups, "row": snapshots.index}))
-    names = pd.concat([snapshots[NAMING].assign(row=snapshots.index), classes])
-    names = names.drop_duplicates(["row", "ticker"]).set_index("row")
-    links = link(parties(names, on=year_end(names.year)), others)
-    return surest(links.assign(year=snapshots.year[links.left].to_numpy()), ["right", "year"], "left")
+    return _surest_by_year(link(_share_classes(snapshots, market), others), snapshots)
 
 
 class CompanyEvents:
     """The campaigns and bids that concern each of some snapshot rows."""
 
     def __init__(self, snapshots: pd.DataFrame, market: Market) -> None:
-        self.market, self.as_of = market, year_end(snapshots.year)
-        campaigns, deals = market.campaigns, bids(market.deals)
-        self.campaigns = snapshot_links(snapshots, parties(campaigns, on=campaigns.started_on), market)
-        self.bids = snapshot_links(snapshots, parties(deals, "target", deals.announced_on), market)
-        self.bids_made = snapshot_links(snapshots, parties(deals, "bidder", deals.announced_on), market)
+        self.market = market
+        self.as_of = asked_on(snapshots)
+        self._snapshots = snapshots
+        self._classes = _share_classes(snapshots, market)
+
+    def links_to(self, others: pd.DataFrame) -> pd.DataFrame:
+        """As `snapshot_links` gives them."""
+        return _surest_by_year(link(self._classes, others), self._snapshots)
+
+    @cached_property
+    def campaigns(self) -> pd.DataFrame:
+        return self.links_to(parties(self.market.campaigns, on=self.market.campaigns.started_on))
+
+    @cached_property
+    def bids(self) -> pd.DataFrame:
+        deals = bids(self.market.deals)
+        return self.links_to(parties(deals, "target", deals.announced_on))
+
+    @cached_property
+    def bids_made(self) -> pd.DataFrame:
+        deals = bids(self.market.deals)
+        return self.links_to(parties(deals, "bidder", deals.announced_on))
 
     def next_on(self, table: str) -> pd.Series:
         """When the first campaign of the next 12 months starts, or the first bid is announced."""
@@ -87,7 +126,7 @@ def _industry_rate(rows: pd.DataFrame, earlier: pd.DataFrame, outcome: pd.Series
     return rate.reindex(pd.MultiIndex.from_frame(rows[["year", "industry"]])).set_axis(rows.index)
 
 
-def _summaries(rows: pd.DataFrame) -> pd.DataFrame:
+def summaries(rows: pd.DataFrame) -> pd.DataFrame:
     """Means of kindred ranks are steadier than any one of them."""
     multiples = ("tobins_q", "ev_to_sales", "price_to_book", "ev_to_assets")
     size = pd.cut(rows.market_cap_musd_in_year, [-1, 100 / 3, 200 / 3, 100], labels=["small", "mid", "large"])
@@ -114,15 +153,37 @@ def company_features(rows: pd.DataFrame, events: CompanyEvents, market: Market) 
         bid_history(events.bids, events.as_of, market),
         bidder_record(events.bids_made, events.as_of, market),
         pd.DataFrame(rates),
-        _summaries(rows),
+        summaries(rows),
     ]
     return pd.concat(parts, axis=1)
 
 
+def _interim_snapshots(years: pd.Series, market: Market) -> pd.DataFrame:
+    """The snapshots that came out before the end of their year, as of that day.
+
+    Their own year's peers were not all public yet, so they are ranked among those of the year before.
+    """
+    companies = market.companies[market.companies.year.isin(years)]
+    interim = companies[(public_on(companies) < year_end(companies.year)) & is_described(companies, [])]
+    if interim.empty:
+        return market.snapshots[:0].assign(as_of=interim.published_on)
+    ratios = ratios_of(in_order_of_publication(interim), market.companies, [])
+    ranked = ranked_among(ratios.assign(year=ratios.year - 1), market.snapshots)
+    return ranked.assign(year=ratios.year, as_of=ratios.published_on)
+
+
 def latest_snapshot(deals: pd.DataFrame, role: str, before: pd.Series, market: Market) -> pd.DataFrame:
-    """The snapshot of each deal's target or bidder, or a row of gaps."""
-    snapshots = market.snapshots[market.snapshots.year.between(before.dt.year.min() - 2, before.dt.year.max())]
-    links = snapshot_links(snapshots, parties(deals, role, before), market)
-    age = (before[links.right].set_axis(links.index) - year_end(links.year)).dt.days
-    latest = links[age.between(1, SNAPSHOT_HOLDS_DAYS)].sort_values("year").drop_duplicates("right", keep="last")
+    """The last snapshot of each deal's target or bidder that was public before a day, or a row of gaps."""
+    year_ends = market.snapshots[market.snapshots.year.between(before.dt.year.min() - 2, before.dt.year.max())]
+    interim = _interim_snapshots(year_ends.year, market)
+    snapshots = pd.concat([interim, year_ends.assign(as_of=asked_on(year_ends))], ignore_index=True)
+    links = link(_share_classes(snapshots, market), parties(deals, role, before))
+    linked = snapshots[["year", "published_on", "as_of", "ticker", "name"]].loc[links.left].set_axis(links.index)
+    day = before[links.right].set_axis(links.index)
+    is_usable = (linked.as_of < day) & ((day - public_on(linked)).dt.days <= SNAPSHOT_HOLDS_DAYS)
+    links = links.join(linked).assign(group=share_class_groups(linked))[is_usable].sort_values(["as_of", "left"])
+    # A company's earlier snapshots of the year are not other companies that fit as well.
+    for company in ("ticker", "group"):
+        links = links.drop_duplicates(["right", "year", company], keep="last")
+    latest = surest(links, ["right", "year"], "left").drop_duplicates("right", keep="last")
     return snapshots.loc[latest.left].set_axis(latest.right).reindex(deals.index)

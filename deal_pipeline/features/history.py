@@ -147,6 +147,20 @@ def other_deals(subjects: pd.DataFrame, role: str, as_of: pd.Series, others: pd.
     return links[(pairs.age > 0) & (pairs.deal_id != own_id) & (pairs.same_deal_as != own_id)]
 
 
+def restated_deals(deals: pd.DataFrame, market: Market) -> pd.Series:
+    """For each new deal, the id of the market's deal between the same parties that was open on its day, or NaN."""
+    known = market.deals[market.deals.announced_on.notna()]
+    by_role = [
+        link(parties(deals, role, deals.announced_on), parties(known, role, known.announced_on))
+        for role in ("target", "bidder")
+    ]
+    links = by_role[0].merge(by_role[1], on=["left", "right"])
+    pairs = _earlier_deals(links, deals.announced_on, market)
+    pairs = pairs.assign(deal_id=known.same_deal_as.fillna(known.deal_id)[links.right[pairs.index]].to_numpy())
+    latest = pairs[pairs.is_open].sort_values("announced_on").groupby("left").deal_id.last()
+    return latest.reindex(deals.index).astype("str").mask(deals.deal_id.isin(known.deal_id))
+
+
 def next_bid_on(deals: pd.DataFrame, market: Market) -> pd.Series:
     """When the next bid for each deal's target came. A later fact: never a feature of the deal itself."""
     others = offers(market.deals)

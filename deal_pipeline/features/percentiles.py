@@ -49,6 +49,11 @@ def peer_levels(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.Series:
     return pd.Series(np.where((sizes >= MIN_PEERS) | rows.sector.isna(), "industry", "sector"), rows.index)
 
 
+def ranked_among(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+    """Rows of ratios, with their percentiles among the peers beside them."""
+    return rows.join(peer_percentiles(rows, peers)[list(PERCENTILES)].set_axis(rows.index))
+
+
 def peer_percentiles(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
     rows = rows.reset_index(drop=True)
     years, levels = peer_years(rows, peers), peer_levels(rows, peers)

@@ -8,6 +8,10 @@ import pandas as pd
 from deal_pipeline.features.catalogue import Catalogue, themed
 from deal_pipeline.schema import Known
 from deal_pipeline.schema.companies import COMPANIES, RETURN_HORIZONS
+from deal_pipeline.schema.dating import year_end
+
+# Accounts come out a little earlier or later each year, so last year's may be only this old.
+LAST_YEARS_AGE = pd.Timedelta(days=300)
 
 PAPER_VARIABLES: Catalogue = {
     **themed(
@@ -110,7 +114,7 @@ RATIOS: Catalogue = {
         turnover_change="Change in share turnover, points",
     ),
 }
-IDENTITY = ["year", "ticker", "name", "company_id", "sector", "industry"]
+IDENTITY = ["year", "published_on", "ticker", "name", "company_id", "sector", "industry"]
 PUBLISHED_LATE = [column.name for column in COMPANIES.columns if column.known is Known.NEXT_SPRING]
 # The ratios that are missing wherever one of the columns with telling gaps is.
 WITH_TELLING_GAPS = [
@@ -128,18 +132,39 @@ def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
     return numerator / denominator.where(denominator > 0)
 
 
+def public_on(snapshots: pd.DataFrame) -> pd.Series:
+    """The day on which each snapshot became public."""
+    return snapshots.published_on.fillna(year_end(snapshots.year))
+
+
+def in_order_of_publication(companies: pd.DataFrame) -> pd.DataFrame:
+    """The snapshots, each with its `public_on`. Of two that came out together, the later period's is last."""
+    dated = companies.assign(public_on=public_on(companies))
+    return dated.sort_values(["public_on", "period_ended_on"], na_position="first")
+
+
+def last_of_each_year(companies: pd.DataFrame) -> pd.DataFrame:
+    """Each ticker's last snapshot of each year."""
+    return in_order_of_publication(companies).drop_duplicates(["year", "ticker"], keep="last")
+
+
 def share_class_groups(companies: pd.DataFrame) -> pd.Series:
     """Equal for the share classes of one company in one year."""
     name = companies.name.str.lower().str.replace(r"[\s,-]+\(?(class|cl) [a-c]\)?$|[\s.,&'()/-]", "", regex=True)
     return companies.year.astype("str") + " " + name.fillna("ticker " + companies.ticker)
 
 
+def is_described(companies: pd.DataFrame, users_columns: list[str]) -> pd.Series:
+    """Whether each row says what its company is. One that does not may be a fund that has taken the ticker."""
+    sizes = ["market_cap_musd", "revenue_musd", "total_assets_musd", "net_income_musd"]
+    return companies[[*sizes, "sector", "industry", *users_columns]].notna().any(axis=1)
+
+
 def one_row_a_company(companies: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
-    """The most traded share class. A row with no size, as when a fund has taken a ticker, is no company."""
-    sizes = companies[["market_cap_musd", "revenue_musd", "total_assets_musd", "net_income_musd"]].notna().any(axis=1)
-    described = sizes | companies[["sector", "industry", *users_columns]].notna().any(axis=1)
-    companies = companies[described | ~described.groupby(companies.year).transform("any")]
-    ordered = companies.sort_values(["volume_30d_shares", "ticker"], ascending=[False, True])
+    """Each company's last snapshot of each year, for its most traded share class."""
+    described = is_described(companies, users_columns)
+    companies = last_of_each_year(companies[described | ~described.groupby(companies.year).transform("any")])
+    ordered = companies.sort_values(["public_on", "volume_30d_shares", "ticker"], ascending=[False, False, True])
     return ordered[~share_class_groups(ordered).duplicated()].sort_values(["year", "ticker"]).reset_index(drop=True)
 
 
@@ -154,9 +179,12 @@ def _turnover(c: pd.DataFrame) -> pd.Series:
 
 
 def _year_before(companies: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    """Each company's row of the year before, or a row of gaps."""
-    earlier = history.assign(year=history.year + 1)
-    return companies[["year", "ticker"]].merge(earlier, how="left", on=["year", "ticker"])
+    """The figures of each company's snapshot of about a year before, or a row of gaps."""
+    asked = companies[["ticker"]].assign(public_on=public_on(companies) - LAST_YEARS_AGE).sort_values("public_on")
+    earlier = in_order_of_publication(history[history.ticker.isin(asked.ticker)])
+    earlier = earlier.assign(assets_musd=_assets(earlier), turnover_pct=_turnover(earlier))
+    found = pd.merge_asof(asked, earlier, on="public_on", by="ticker", tolerance=pd.Timedelta(days=365))
+    return found.set_axis(asked.index).reindex(companies.index)
 
 
 def _meaningful_vendor_ratios(c: pd.DataFrame) -> dict[str, pd.Series]:
@@ -177,9 +205,13 @@ def _meaningful_vendor_ratios(c: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
-    """One row a company and year. `history` holds the snapshots of the year before."""
-    c = one_row_a_company(companies, users_columns)
-    before = _year_before(c, history.assign(assets_musd=_assets(history), turnover_pct=_turnover(history)))
+    """One row a company and year, from its last snapshot of the year. `history` holds the earlier snapshots."""
+    return ratios_of(one_row_a_company(companies, users_columns), history, users_columns)
+
+
+def ratios_of(c: pd.DataFrame, history: pd.DataFrame, users_columns: list[str]) -> pd.DataFrame:
+    """The ratios of each of the snapshots `c`, indexed like them."""
+    before = _year_before(c, history)
     assets = _assets(c)
     c = c.assign(**before[PUBLISHED_LATE], **_meaningful_vendor_ratios(c))
     c = c.assign(
@@ -197,7 +229,7 @@ def company_ratios(companies: pd.DataFrame, history: pd.DataFrame, users_columns
         assets_musd=assets,
         capex_musd=c.capex_musd.abs(),
         # A listing date after the snapshot is a later relisting.
-        years_listed=(c.year.astype(float) - c.listed_on.dt.year).where(lambda years: years >= 0),
+        years_listed=(public_on(c).dt.year - c.listed_on.dt.year).astype(float).where(lambda years: years >= 0),
         earnings_yield_pct=100 * over(c.net_income_musd, c.market_cap_musd),
         net_debt_to_market_cap=over(c.net_debt_musd, c.market_cap_musd),
         sales_to_market_cap=over(c.revenue_musd, c.market_cap_musd),
