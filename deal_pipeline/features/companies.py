@@ -28,7 +28,7 @@ from deal_pipeline.features.ratios import (
 from deal_pipeline.ingest.entities import link, parties, surest
 from deal_pipeline.schema.dating import year_end
 
-NAMING = ["year", "company_id", "ticker", "name"]
+NAMING = ["year", "cik", "company_id", "ticker", "name"]
 SNAPSHOT_HOLDS_DAYS = 550
 # An industry's rate is shrunk as if it had this many more companies at the market's rate.
 PRIOR_COMPANIES = 50

@@ -1,13 +1,17 @@
 """The listed companies as they stood on one day."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
 
+from deal_pipeline.features.events import events_of
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import ranked_among
 from deal_pipeline.features.ratios import one_row_a_company, public_on, ratios_of
 from deal_pipeline.features.repricing import last_trading_day, repriced
+from deal_pipeline.ingest.entities import parties
 
 
 class CrossSection:
@@ -44,6 +48,20 @@ class CrossSection:
     def repriced(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Some `latest` rows, with their market figures brought up to date."""
         return repriced(rows, self.priced_on, self.market)
+
+    def last_events(
+        self, rows: pd.DataFrame, kinds: Collection[str], after: pd.Timestamp, source: str | None = None
+    ) -> pd.DataFrame:
+        """For each row and kind, the day of the company's last such event after a day and up to this one, or NaT."""
+        events = self.market.events
+        events = events[(events.occurred_on > after) & (events.occurred_on <= self.day) & events.kind.isin(kinds)]
+        events = events[events.source == source] if source else events
+        if events.empty:
+            return pd.DataFrame(index=rows.index, columns=list(kinds), dtype="datetime64[us]")
+        companies = parties(rows, on=pd.Series(self.day, rows.index))
+        found = events_of(companies, replace(self.market, events=events))
+        last = found.groupby(["left", "kind"]).occurred_on.max().unstack()
+        return last.reindex(index=rows.index, columns=list(kinds)).astype("datetime64[us]")
 
     def snapshots(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The ratios and percentiles of some `repriced` rows, with the day as their `as_of`.

@@ -4,11 +4,13 @@ import pandas as pd
 
 from deal_pipeline.features.companies import SNAPSHOT_HOLDS_DAYS, snapshot_links
 from deal_pipeline.features.cross_section import CrossSection
+from deal_pipeline.features.market import YEAR
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS
 from deal_pipeline.features.ratios import public_on
 from deal_pipeline.features.repricing import DAY, series_on
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.kinds import offers
+from deal_pipeline.schema.news import USER
 
 # Shares that are silent for longer are no longer listed, rather than halted.
 SILENT_DAYS = 14
@@ -44,6 +46,19 @@ def _bought_on(rows: pd.DataFrame, section: CrossSection) -> pd.Series:
     return ended_on[links.right].groupby(links.left.to_numpy()).max().reindex(rows.index)
 
 
+def _deregistered_on(rows: pd.DataFrame, section: CrossSection) -> pd.Series:
+    """When each company deregistered within a year of a merger proxy or tender offer. Others are mostly for bonds."""
+    sale_kinds = ["definitive-proxy", "tender-offer"]
+    last = section.last_events(rows, [*sale_kinds, "deregistration"], public_on(rows).min() - YEAR)
+    sale_on = last[sale_kinds].max(axis=1)
+    return last.deregistration.where(last.deregistration.between(sale_on, sale_on + YEAR))
+
+
+def _stated_gone_on(rows: pd.DataFrame, section: CrossSection) -> pd.Series:
+    """When each company left, by the user's own events."""
+    return section.last_events(rows, ["delisting", "deregistration"], public_on(rows).min(), USER).max(axis=1)
+
+
 def departures(rows: pd.DataFrame, section: CrossSection) -> pd.Series:
     """For each of some `latest` rows, why its company is gone by the section's day, or NaN.
 
@@ -54,6 +69,11 @@ def departures(rows: pd.DataFrame, section: CrossSection) -> pd.Series:
     reasons = pd.Series(index=rows.index, dtype="str")
     reasons[snapshot_on < section.day - SNAPSHOT_HOLDS_DAYS * DAY] = "its last snapshot is too old"
     reasons[last_close_on < section.priced_on - SILENT_DAYS * DAY] = "its shares have stopped trading"
-    for reason, gone_on in {"it has been bought": _bought_on(rows, section)}.items():
+    endings = {
+        "it has been delisted": _stated_gone_on(rows, section),
+        "it has deregistered after a merger": _deregistered_on(rows, section),
+        "it has been bought": _bought_on(rows, section),
+    }
+    for reason, gone_on in endings.items():
         reasons[(gone_on > snapshot_on) & ~(last_close_on > gone_on + LAST_CLOSES)] = reason
     return reasons

@@ -114,7 +114,7 @@ RATIOS: Catalogue = {
         turnover_change="Change in share turnover, points",
     ),
 }
-IDENTITY = ["year", "published_on", "ticker", "name", "company_id", "sector", "industry"]
+IDENTITY = ["year", "published_on", "ticker", "name", "company_id", "cik", "sector", "industry"]
 PUBLISHED_LATE = [column.name for column in COMPANIES.columns if column.known is Known.NEXT_SPRING]
 # The ratios that are missing wherever one of the columns with telling gaps is.
 WITH_TELLING_GAPS = [

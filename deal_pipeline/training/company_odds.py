@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from scipy.special import expit
 
+from deal_pipeline.errors import NoResult
 from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.departures import departures
 from deal_pipeline.features.market import Market
+from deal_pipeline.studies.study import Candidates
 from deal_pipeline.training.forecasting import Forecaster
 from deal_pipeline.training.plan import Plan
 from deal_pipeline.training.scores import log_odds
@@ -17,10 +19,10 @@ from deal_pipeline.warehouse.files import digest
 CAMPAIGN = "campaign"
 BID = "bid"
 # The log-odds that each kind of event adds, once, if it came after the model's year-end.
-# benchmarks/company_odds.py shows what the quarters of 2018 and 2019 give for each.
+# They are the US market's in 2018 and 2019, rounded, as `benchmarks/company_odds.py --weights` fits them.
 EVENT_WEIGHTS: dict[str, dict[str, float]] = {
-    "activism": {CAMPAIGN: 0.0, BID: 0.0},
-    "takeover": {CAMPAIGN: 0.0, BID: 0.0},
+    "activism": {CAMPAIGN: 0.6, BID: -0.4},
+    "takeover": {CAMPAIGN: 0.3, "proxy-contest": 0.6},
 }
 # The event that each study forecasts.
 OWN_EVENT = {"activism": CAMPAIGN, "takeover": BID}
@@ -32,6 +34,8 @@ TABLE_ASSETS = [
     "company_ratios",
     "peer_percentiles",
     "valid_prices",
+    "valid_events",
+    "headline_events",
 ]
 
 
@@ -66,20 +70,28 @@ def stale_history(market: Market, day: pd.Timestamp) -> str | None:
     return "; ".join(f"{table} after {ends[table]:%Y-%m-%d} are not known" for table in stale) or None
 
 
-def _events_since(features: pd.DataFrame, section: CrossSection) -> pd.DataFrame:
-    days = (section.day - pd.Timestamp(section.year, 12, 31)).days
+def _events_since(plan: Plan, section: CrossSection, companies: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
+    year_end = plan.study.cutoff(section.year)
     years_since = pd.DataFrame({CAMPAIGN: features.years_since_campaign, BID: features.years_since_bid})
-    return (365.25 * years_since).round() < days
+    from_tables = (365.25 * years_since).round() < (section.day - year_end).days
+    other_kinds = [kind for kind in EVENT_WEIGHTS[plan.name] if kind not in from_tables]
+    return from_tables.join(section.last_events(companies, other_kinds, year_end).notna())
+
+
+def candidates_on(plan: Plan, section: CrossSection, companies: pd.DataFrame, market: Market) -> Candidates:
+    """Some of the section's `repriced` rows as the study sees them on its day, with a market's history."""
+    # Where a table has stopped, what it last knew says more than a gap does, and `stale_history` tells of it.
+    counted_through = dict.fromkeys(HISTORY_TABLES, section.day)
+    market = replace(market, as_of=section.day, counted_through=counted_through)
+    candidates = plan.study.candidates(section.snapshots(companies), market, plan.settings)
+    return replace(candidates, rows=candidates.rows.assign(year=section.year))
 
 
 def standing(plan: Plan, section: CrossSection, companies: pd.DataFrame) -> Standing:
     """What is known of some of the section's `repriced` rows on its day."""
-    # Where a table has stopped, what it last knew says more than a gap does, and `stale_history` tells of it.
-    counted_through = dict.fromkeys(HISTORY_TABLES, section.day)
-    market = replace(section.market, as_of=section.day, counted_through=counted_through)
-    candidates = plan.study.candidates(section.snapshots(companies), market, plan.settings)
-    features = candidates.rows.assign(year=section.year)
-    events = _events_since(features, section)
+    candidates = candidates_on(plan, section, companies, section.market)
+    features = candidates.rows
+    events = _events_since(plan, section, companies, features)
     # The study leaves out a company that is under a campaign or a bid. One that came under it since stays.
     busy = candidates.reasons.mask(events[OWN_EVENT[plan.name]])
     return Standing(features, events, departures(companies, section).fillna(busy))
@@ -160,5 +172,7 @@ def company_odds(
             parts.append(previous.rows[previous.rows.as_of == day])
         elif year := model_year(years, day):
             parts.append(odds_on(plan, forecaster(year), CrossSection(market, year, day)))
-    rows = pd.concat([part for part in parts if len(part)], ignore_index=True)
+    if not (parts := [part for part in parts if len(part)]):
+        raise NoResult("no company is asked about on any day")
+    rows = pd.concat(parts, ignore_index=True)
     return CompanyOdds(rows, pd.DataFrame({"as_of": list(keys), "key": list(keys.values())}))

@@ -1,7 +1,7 @@
 """What a changed figure or an added event does to a company's chance of a campaign and of a bid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -43,10 +43,16 @@ CHANGEABLE = {
     "sales_growth_pct": None,
     "employee_growth_pct": None,
 }
+KINDS = {kind for weights in odds.EVENT_WEIGHTS.values() for kind in weights}
 QUARTILES = [0.25, 0.75]
 LEVERS_SHOWN = 5
 # A change that moves the chance by less than this is not worth a line.
 NEGLIGIBLE = 0.00005
+
+
+def _with_row(rows: pd.DataFrame, cells: dict[str, object]) -> pd.DataFrame:
+    added = pd.DataFrame([cells]).reindex(columns=rows.columns).astype(rows.dtypes)
+    return pd.concat([rows, added], ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Company:
     known: odds.Standing
 
     def chances(self, variants: list[Changes], events: Sequence[str] = ()) -> pd.Series:
-        """Its chance with each set of changes. Its peers and its history stay as they are."""
+        """Its chance with each set of changes. Its peers stay as they are."""
         repeated = [0] * len(variants)
         rows = self.row.iloc[repeated].reset_index(drop=True)
         for place, changes in enumerate(variants):
@@ -69,11 +75,25 @@ class Company:
                 rows.loc[place, column.name] = value
         snapshots = self.section.snapshots(rows)
         changed = snapshots.join(summaries(snapshots))
-        features = self.known.features.iloc[repeated].reset_index(drop=True)
+        features = self._history_with(events).iloc[repeated].reset_index(drop=True)
         shared = features.columns.intersection(list(self.plan.catalogue)).intersection(changed.columns)
         features[shared] = changed[shared].astype(features.dtypes[shared])
         flags = self.known.events.iloc[repeated].reset_index(drop=True).assign(**dict.fromkeys(events, True))
         return odds.chances(self.plan, self.forecaster, features, flags)
+
+    def _history_with(self, events: Sequence[str]) -> pd.DataFrame:
+        """Its features, with a campaign or a bid of today in its history if the events have one."""
+        if not events:
+            return self.known.features
+        market = self.section.market
+        own = self.row.iloc[0]
+        if odds.CAMPAIGN in events:
+            campaign = {"ticker": own.ticker, "name": own["name"], "started_on": self.section.day}
+            market = replace(market, campaigns=_with_row(market.campaigns, campaign))
+        if odds.BID in events:
+            bid = {"target_ticker": own.ticker, "target_name": own["name"], "announced_on": self.section.day}
+            market = replace(market, deals=_with_row(market.deals, bid | {"kind": "takeover", "status": "pending"}))
+        return odds.candidates_on(self.plan, self.section, self.row, market).rows
 
     def each_alone(self, changes: Sequence[tuple[Column, Value]]) -> tuple[float, list[float]]:
         """Its chance as it is, and with each change alone."""
@@ -153,14 +173,11 @@ def _is_settable(column: Column) -> bool:
 
 def company_answer(home: Path, ticker: str, texts: Sequence[str], events: Sequence[str]) -> Answer | None:
     """The answer for a company, or None if the home's newest snapshots do not have it."""
-    kinds = sorted({kind for weights in odds.EVENT_WEIGHTS.values() for kind in weights})
     if not (companies := _companies(home, ticker)):
         return None
     first = companies[0]
     table = first.section.market.schemas["companies"]
     changes = read_changes(texts, list(filter(_is_settable, table.columns)))
-    for unknown in set(events).difference(kinds):
-        raise PipelineError(f"--event: a company's odds do not move with {unknown!r}. Choose from: {', '.join(kinds)}")
     rows, levers, notes = [], [], []
     for company in companies:
         event = company.plan.study.event
@@ -174,6 +191,8 @@ def company_answer(home: Path, ticker: str, texts: Sequence[str], events: Sequen
             notes.append(f"the chance of {event} does not move with {', '.join(idle)}")
     if changes:
         notes.append("ratios that the pipeline works out follow a change; those that your files state do not")
+    if not KINDS.issuperset(events):
+        notes.append(f"the kinds of event that move a company's odds are {', '.join(sorted(KINDS))}")
     if stale := odds.stale_history(first.section.market, first.section.day):
         notes.append(stale)
     own = first.row.iloc[0]

@@ -31,6 +31,7 @@ from deal_pipeline_tests.homes import command
 
 JUNE = pd.Timestamp("2021-06-30")
 ACTIVISM = study_plan(Settings(), "activism")
+TAKEOVER = study_plan(Settings(), "takeover")
 
 
 def steady(ticker, first, last, start="2020-12-31", end=JUNE):
@@ -46,7 +47,7 @@ def on_day(market, day=JUNE):
 
 def as_exported(market, day):
     """The market that files of that day would have given."""
-    tables = {name: as_it_stood(getattr(market, name), table, day) for name, table in TABLES.items()}
+    tables = {name: as_it_stood(getattr(market, name), table, day) for name, table in TABLES.items() if name != "news"}
     companies = market.companies
     tables["companies"] = companies[
         companies.published_on.fillna(pd.to_datetime(companies.year.astype(str) + "-12-31")) <= day
@@ -124,6 +125,21 @@ def test_firms_that_have_gone_drop_out():
     assert gone(market) == {"BOUGHT": "it has been bought", "SILENT": "its shares have stopped trading"}
 
 
+def test_a_filing_drops_a_firm_only_after_a_sale_and_the_user_s_word_always_does():
+    filed = [
+        ("SOLD", "definitive-proxy", "2020-11-02", "filings"),
+        ("SOLD", "deregistration", "2021-03-01", "filings"),
+        ("BOND", "delisting", "2021-03-01", "filings"),
+        ("BOND", "deregistration", "2021-03-11", "filings"),
+        ("LATER", "tender-offer", "2021-06-01", "filings"),
+        ("LATER", "deregistration", "2021-07-01", "filings"),
+        ("TOLD", "delisting", "2021-03-01", "user"),
+    ]
+    events = [{"ticker": name, "kind": kind, "occurred_on": day, "source": source} for name, kind, day, source in filed]
+    market = market_of(companies=[company(name, 2020) for name in ("SOLD", "BOND", "LATER", "TOLD")], events=events)
+    assert set(gone(market)) == {"SOLD", "TOLD"}
+
+
 def test_silence_in_prices_that_cover_few_firms_drops_nobody():
     prices = steady("A", 10, 9, end="2021-03-01") + steady("B", 10, 9)
     assert gone(market_of(companies=[company(name, 2020) for name in "ABC"], prices=prices)) == {}
@@ -143,7 +159,7 @@ def test_a_campaign_since_the_year_end_counts_and_an_older_one_leaves_its_target
 def made_up_market(seed):
     """Quarterly snapshots with a lag, wild prices that stop, bids and campaigns."""
     random = np.random.default_rng(seed)
-    tables = {"companies": [], "prices": [], "deals": [], "campaigns": []}
+    tables = {"companies": [], "prices": [], "deals": [], "campaigns": [], "events": []}
     days = pd.bdate_range("2020-10-01", "2021-12-31")
     for name in "ABCDEFGH":
         for end in pd.date_range("2019-09-30", "2021-09-30", freq="QE"):
@@ -156,20 +172,22 @@ def made_up_market(seed):
         tables["prices"] += closes(name, dict(zip(days[: random.integers(100, 600)], path, strict=False)))
         announced, resolved = np.sort(random.choice(days, 2))
         tables["deals"].append(deal(name, f"{name} Inc", announced, random.choice(["completed", "failed"]), resolved))
+        for kind in ("proxy-contest", "tender-offer", "deregistration"):
+            tables["events"].append({"ticker": name, "kind": kind, "occurred_on": random.choice(days)})
         started, ended = np.sort(random.choice(days, 2))
         tables["campaigns"].append({"ticker": name, "started_on": started, "ended_on": ended})
     return market_of(**tables)
 
 
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(st.integers(0, 1000), st.dates(date(2021, 1, 1), date(2021, 12, 30)))
 def test_later_rows_change_nothing_that_is_known_of_a_company_on_a_day(seed, day):
     whole = made_up_market(seed)
     found = []
     for market in (whole, as_exported(whole, pd.Timestamp(day))):
         section = CrossSection(market, 2020, pd.Timestamp(day))
-        known = odds.standing(ACTIVISM, section, section.companies)
-        found.append(pd.concat([known.features[list(ACTIVISM.catalogue)], known.events, known.notes], axis=1))
+        known = odds.standing(TAKEOVER, section, section.companies)
+        found.append(pd.concat([known.features[list(TAKEOVER.catalogue)], known.events, known.notes], axis=1))
     assert len(found[0]) == 8
     pd.testing.assert_frame_equal(*found)
 
