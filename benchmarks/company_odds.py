@@ -1,7 +1,7 @@
 """How well `company_odds` ranks companies from each quarter's end, against the last year-end's forecast.
 
 python benchmarks/company_odds.py HOME [DAY ...]      the days' ROC AUC; by default, every quarter with known outcomes
-python benchmarks/company_odds.py HOME --weights      what each kind of event was worth in 2018 and 2019
+python benchmarks/company_odds.py HOME --events       what each kind of event was worth in 2018 and 2019
 
 HOME must have been run.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import print_table
-from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
+from scipy.optimize import minimize
+from sklearn.metrics import log_loss, roc_auc_score
 
 from deal_pipeline import api
 from deal_pipeline.features.companies import CompanyEvents
@@ -27,8 +27,6 @@ from deal_pipeline.warehouse.store import Store
 
 EARLY_YEARS = (2018, 2019)
 DRAWS = 300
-# The standard deviation of a weight before any data is seen, in log-odds.
-PRIOR_SD = 0.5
 
 
 def labelled(home: Path, market: Market) -> pd.DataFrame:
@@ -76,41 +74,47 @@ def accuracy(rows: pd.DataFrame) -> list[dict]:
     return table
 
 
-def weights(rows: pd.DataFrame) -> list[dict]:
-    """A ridge logit on the events, with the rest of the forecast as its offset. A year's quarters count once."""
+def event_chances(rows: pd.DataFrame) -> list[dict]:
+    """The likeliest chance for each kind of event, given the rest of the forecast."""
     table = []
     for study, of_study in rows.groupby("study"):
-        used = pd.Series(odds.EVENT_WEIGHTS[study])
-        flags = of_study.events_since.str.get_dummies(", ").reindex(columns=used.index, fill_value=0)
-        offset = logit(of_study.probability) - flags @ used
-        X = flags.assign(level=1).to_numpy(float)
-        fitted = np.zeros(X.shape[1])
-        for _ in range(20):
-            chance = expit(offset + X @ fitted).to_numpy()
-            slope = X.T @ (of_study.outcome - chance) / 3 - fitted / PRIOR_SD**2
-            curvature = (X.T * chance * (1 - chance)) @ X / 3 + np.eye(len(fitted)) / PRIOR_SD**2
-            fitted += np.linalg.solve(curvature, slope)
-        errors = np.sqrt(np.diag(np.linalg.inv(curvature)))
-        for place, kind in enumerate(used.index):
-            found = f"{fitted[place]:+.2f} ± {errors[place]:.2f}"
-            table.append(
-                {"study": study, "event": kind, "rows": flags[kind].sum(), "fitted": found, "used": used[kind]}
-            )
+        used = pd.Series(odds.EVENT_CHANCES[study])
+        flags = of_study.events_since.str.get_dummies(", ")[used.index]
+        escapes = (1 - of_study.probability) / (1 - flags * used).prod(axis=1)
+        fit = minimize(loss, used, (flags, escapes, of_study.outcome), bounds=[(0, 0.5)] * len(used), tol=1e-12)
+        for kind, fitted in zip(used.index, fit.x, strict=True):
+            found = {"rows": flags[kind].sum(), "fitted": f"{fitted:.1%}", "used": f"{used[kind]:.0%}"}
+            table.append({"study": study, "event": kind} | found)
     return table
+
+
+def loss(chances: np.ndarray, flags: pd.DataFrame, escapes: pd.Series, outcome: pd.Series) -> float:
+    return log_loss(outcome, 1 - escapes * (1 - flags * chances).prod(axis=1))
+
+
+def calibration(rows: pd.DataFrame) -> list[dict]:
+    bands = rows.groupby(["study", pd.cut(rows.probability, [0, 0.05, 0.1, 0.2, 1])])
+    return [
+        {"study": study, "chance": f"{band.left:.0%} to {band.right:.0%}", "rows": len(each)}
+        | {"mean chance": f"{each.probability.mean():.1%}", "realised": f"{each.outcome.mean():.1%}"}
+        for (study, band), each in bands
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("home", type=Path)
     parser.add_argument("days", type=pd.Timestamp, nargs="*")
-    parser.add_argument("--weights", action="store_true")
+    parser.add_argument("--events", action="store_true")
     options = parser.parse_args()
     tables = {asset: Store(options.home).years(asset) for asset in STUDIES["activism"].table_assets}
     rows = labelled(options.home, market_of(tables, load_settings(options.home), is_about_deals=False))
-    if options.weights:
-        print_table(weights(rows[rows.as_of.dt.year.isin(EARLY_YEARS)]))
+    if options.events:
+        print_table(event_chances(rows[rows.as_of.dt.year.isin(EARLY_YEARS)]))
     else:
-        print_table(accuracy(rows[rows.as_of.isin(options.days)] if options.days else rows))
+        rows = rows[rows.as_of.isin(options.days)] if options.days else rows
+        print_table(accuracy(rows))
+        print_table(calibration(rows))
 
 
 if __name__ == "__main__":

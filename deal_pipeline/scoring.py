@@ -133,8 +133,9 @@ def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame, fed: dict[
     # A row with no sentiment has a neutral window, as it has in training.
     features = rows.assign(**{name: 0.0 for name in forecaster.columns if name not in rows})
     contributions = forecaster.explain(features)
-    log_odds = contributions.sum(axis=1).to_numpy() + rows.get("event_log_odds", 0)
-    rows = rows.assign(probability=expit(log_odds), base_rate=forecaster.base_rate)
+    from_model = expit(contributions.sum(axis=1)).set_axis(rows.index)
+    probability = company_odds.either(from_model, rows.get("event_chance", 0))
+    rows = rows.assign(probability=probability, base_rate=forecaster.base_rate)
     described = {
         "reasons": top_reasons(contributions, features, plan.catalogue),
         "missing_pct": missing_pct(contributions, features),
@@ -211,7 +212,7 @@ def _companies_on(plan: Plan, market: Market, rows: pd.DataFrame, day: pd.Timest
         note=known.notes,
         model_year=year,
         warning=f"{stale}; " if stale else "",
-        event_log_odds=company_odds.event_log_odds(plan, known.events).sum(axis=1),
+        event_chance=company_odds.event_chance(plan, known.events),
         events_since=company_odds.in_words(known.events),
     )
     unpublished = named[~named.id.isin(rows.ticker[is_public])].drop_duplicates("id")

@@ -111,6 +111,14 @@ class CompanyEvents:
         hits = pairs[(pairs.age < 0) & (pairs[date] <= pairs.as_of + YEAR)]
         return hits[date].groupby(hits.left).min().reindex(self.as_of.index)
 
+    def was_bought(self) -> pd.Series:
+        """Whether a bid completed after each snapshot came out, and by its as-of date."""
+        pairs = dated_pairs(self.bids, self.market.deals, self.as_of, "outcome_known_on", "status", "resolved_on")
+        snapshot_on = public_on(self._snapshots)[pairs.left].to_numpy()
+        is_since = (pairs.resolved_on.fillna(pairs.outcome_known_on) > snapshot_on) & (pairs.age >= 0)
+        bought = pairs.left[is_since & (pairs.status == "completed")]
+        return pd.Series(self.as_of.index.isin(bought), self.as_of.index)
+
     def within_a_year(self, table: str) -> pd.Series:
         """1 or 0; NaN until the table covers the 12 months."""
         outcome = self.next_on(table).notna().astype(float)

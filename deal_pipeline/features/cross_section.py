@@ -64,7 +64,7 @@ class CrossSection:
         return last.reindex(index=rows.index, columns=list(kinds)).astype("datetime64[us]")
 
     def snapshots(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The ratios and percentiles of some `repriced` rows, with the day as their `as_of`.
+        """The ratios and percentiles of some `repriced` rows, as if they were published on the day.
 
         A row with no prices is ranked among the figures as published, so that the market's move is not read as its own.
         """
@@ -73,7 +73,7 @@ class CrossSection:
         parts = [ranked_among(ratios[~is_priced], self._published_ratios)]
         if is_priced.any():
             parts.append(ranked_among(ratios[is_priced], self._ratios))
-        return pd.concat(parts).loc[rows.index].assign(as_of=self.day, return_since_pct=rows.return_since_pct)
+        return pd.concat(parts).loc[rows.index].assign(as_of=self.day, published_on=self.day)
 
     @cached_property
     def _published_ratios(self) -> pd.DataFrame:

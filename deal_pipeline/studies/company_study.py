@@ -42,9 +42,14 @@ def company_candidates(rows: pd.DataFrame, market: Market, events_table: str, bu
     """Asks whether a row of `events_table` comes within 12 months, of companies whose `busy` feature is 0."""
     events = CompanyEvents(rows, market)
     features = company_features(rows, events, market)
+    left_out = {
+        reason: features[busy] > 0,
+        "the snapshot date has not come": events.as_of > market.as_of,
+        "bought since its last snapshot": events.was_bought(),
+    }
     return Candidates.of(
         features,
-        {reason: features[busy] > 0, "the snapshot date has not come": events.as_of > market.as_of},
+        left_out,
         id=rows.ticker,
         name=rows.name.fillna(rows.ticker),
         as_of=events.as_of,

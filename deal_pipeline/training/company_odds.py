@@ -18,11 +18,11 @@ from deal_pipeline.warehouse.files import digest
 
 CAMPAIGN = "campaign"
 BID = "bid"
-# The log-odds that each kind of event adds, once, if it came after the model's year-end.
-# They are the US market's in 2018 and 2019, rounded, as `benchmarks/company_odds.py --weights` fits them.
-EVENT_WEIGHTS: dict[str, dict[str, float]] = {
-    "activism": {CAMPAIGN: 0.6, BID: -0.4},
-    "takeover": {CAMPAIGN: 0.3, "proxy-contest": 0.6},
+# An event after the model's year-end opens another road to the outcome, with this chance, once for each kind.
+# These are the US market's in 2018 and 2019, rounded down, as `benchmarks/company_odds.py --events` fits them.
+EVENT_CHANCES = {
+    "activism": {CAMPAIGN: 0.08},
+    "takeover": {CAMPAIGN: 0.01, "proxy-contest": 0.07},
 }
 # The event that each study forecasts.
 OWN_EVENT = {"activism": CAMPAIGN, "takeover": BID}
@@ -74,7 +74,7 @@ def _events_since(plan: Plan, section: CrossSection, companies: pd.DataFrame, fe
     year_end = plan.study.cutoff(section.year)
     years_since = pd.DataFrame({CAMPAIGN: features.years_since_campaign, BID: features.years_since_bid})
     from_tables = (365.25 * years_since).round() < (section.day - year_end).days
-    other_kinds = [kind for kind in EVENT_WEIGHTS[plan.name] if kind not in from_tables]
+    other_kinds = [kind for kind in EVENT_CHANCES[plan.name] if kind not in from_tables]
     return from_tables.join(section.last_events(companies, other_kinds, year_end).notna())
 
 
@@ -97,10 +97,15 @@ def standing(plan: Plan, section: CrossSection, companies: pd.DataFrame) -> Stan
     return Standing(features, events, departures(companies, section).fillna(busy))
 
 
-def event_log_odds(plan: Plan, events: pd.DataFrame) -> pd.DataFrame:
-    """What each kind of event adds to each company's log-odds."""
-    weights = pd.Series(EVENT_WEIGHTS[plan.name])
-    return events.reindex(columns=weights.index, fill_value=False) * weights
+def event_chance(plan: Plan, events: pd.DataFrame) -> pd.Series:
+    """The chance that each company's events lead to the outcome, apart from what the model sees."""
+    each = pd.Series(EVENT_CHANCES[plan.name])
+    return 1 - (1 - events[each.index] * each).prod(axis=1)
+
+
+def either(chance: pd.Series, other: pd.Series | float) -> pd.Series:
+    """The chance that at least one of two independent things happens."""
+    return chance + (1 - chance) * other
 
 
 def in_words(events: pd.DataFrame) -> pd.Series:
@@ -112,8 +117,8 @@ def in_words(events: pd.DataFrame) -> pd.Series:
 
 def chances(plan: Plan, forecaster: Forecaster, features: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
     """Each company's chance of the study's event in the next 12 months."""
-    from_model = forecaster.blend.log_odds(log_odds(forecaster.members, features))
-    return expit(from_model + event_log_odds(plan, events).sum(axis=1))
+    from_model = expit(forecaster.blend.log_odds(log_odds(forecaster.members, features)))
+    return either(pd.Series(from_model, features.index), event_chance(plan, events))
 
 
 def odds_on(plan: Plan, forecaster: Forecaster, section: CrossSection) -> pd.DataFrame:

@@ -43,7 +43,7 @@ CHANGEABLE = {
     "sales_growth_pct": None,
     "employee_growth_pct": None,
 }
-KINDS = {kind for weights in odds.EVENT_WEIGHTS.values() for kind in weights}
+KINDS = {odds.CAMPAIGN, odds.BID}.union(*odds.EVENT_CHANCES.values())
 QUARTILES = [0.25, 0.75]
 LEVERS_SHOWN = 5
 # A change that moves the chance by less than this is not worth a line.

@@ -64,6 +64,14 @@ def test_a_year_s_ratios_come_from_its_last_snapshot_and_change_over_a_whole_yea
     assert (row.insider_pct, row.insider_change) == (35, 25)
 
 
+def test_a_firm_that_was_bought_after_its_last_snapshot_is_not_asked_about_at_the_year_end():
+    companies = [company(name, 2020, published_on=day) for name, day in {"A": "2020-03-01", "B": "2020-11-01"}.items()]
+    deals = [deal(name, f"{name} Inc", "2020-04-01", "completed", "2020-08-01") for name in "AB"]
+    market = market_of(companies=companies, deals=deals)
+    reasons = ACTIVISM.study.candidates(market.snapshots, market, None).reasons
+    assert reasons.fillna("").tolist() == ["bought since its last snapshot", ""]
+
+
 def test_a_day_takes_the_last_snapshot_that_was_public():
     dated = {"2020-11-03": 1, "2021-05-04": 2, "2021-08-03": 3}
     rows = [company("A", int(day[:4]), published_on=day, insider_pct=held) for day, held in dated.items()]
@@ -153,6 +161,7 @@ def test_a_campaign_since_the_year_end_counts_and_an_older_one_leaves_its_target
     )
     known = odds.standing(ACTIVISM, section, section.companies)
     assert known.features.id[known.events.campaign].tolist() == ["NEW"]
+    assert odds.event_chance(ACTIVISM, known.events).gt(0).equals(known.events.campaign)
     assert known.features.id[known.notes.notna()].tolist() == ["OLD"]
 
 
