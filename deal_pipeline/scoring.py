@@ -269,10 +269,19 @@ def _score(
     return pd.concat([*scored, left_out]).sort_index()
 
 
-def score_file(home: Path, path: Path, study: str | None, as_of: date | None = None) -> pd.DataFrame:
+def _past_day(given: str | date) -> date:
+    try:
+        day: date = date.fromisoformat(given) if isinstance(given, str) else pd.Timestamp(given).date()
+    except ValueError as error:
+        raise PipelineError(f"as_of, {given!r}, is not a date such as 2024-06-30") from error
+    if day > date.today():
+        raise PipelineError(f"as_of, {day}, is in the future")
+    return day
+
+
+def score_file(home: Path, path: Path, study: str | None, as_of: str | date | None = None) -> pd.DataFrame:
     """One row for each row of the file and each study that asks about it. Companies are brought up to `as_of`."""
-    if as_of and as_of > date.today():
-        raise PipelineError(f"as_of, {as_of}, is in the future")
+    day = _past_day(as_of) if as_of else None
     if study not in (None, *STUDIES):
         raise PipelineError(f"there is no study named {study!r}. Choose from: {', '.join(STUDIES)}")
     store = Store(home)
@@ -285,7 +294,7 @@ def score_file(home: Path, path: Path, study: str | None, as_of: date | None = N
     built = {name: years for name in asking if (years := store.years_on_disk(f"studies/{name}/forecasts"))}
     if not built:
         raise PipelineError(f"the home has no model for these {table}. Run: deal-pipeline run {home}")
-    scored = pd.concat([_score(store, settings, name, rows, summary, years, as_of) for name, years in built.items()])
+    scored = pd.concat([_score(store, settings, name, rows, summary, years, day) for name, years in built.items()])
     unasked = rows.rename(columns={"deal_id": "id", "target_name": "name"} if table == "deals" else {"ticker": "id"})
     unasked = unasked.loc[~unasked.id.isin(scored.id), ["id", "name"]].assign(
         note="no study with a model asks about it"

@@ -261,6 +261,9 @@ def test_score_gives_the_view_s_odds_on_a_day_and_says_why_it_cannot(built_home,
     np.testing.assert_allclose(scored.probability[stored.id], stored.probability, atol=1e-6)
     assert "Since the year-end: campaign" in scored.reasons[stored.id.iloc[0]]
     assert "not public by then" in scored.note["NEW"]
+    for day, cause in {"30/9/23": "not a date", "2200-01-01": "in the future"}.items():
+        with pytest.raises(PipelineError, match=cause):
+            score_file(built_home, tmp_path / "rows.csv", None, day)
 
 
 def test_score_takes_a_raised_offer_as_the_home_s_deal_and_another_bidder_s_as_a_rival(built_home):
