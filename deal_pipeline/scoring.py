@@ -138,7 +138,7 @@ def _forecast(plan: Plan, forecaster: Forecaster, rows: pd.DataFrame, fed: dict[
     rows = rows.assign(probability=probability, base_rate=forecaster.base_rate)
     described = {
         "reasons": top_reasons(contributions, features, plan.catalogue),
-        "missing_pct": missing_pct(contributions, features),
+        "missing_pct": missing_pct(contributions, features).fillna(0),
     }
     if "events_since" in rows:
         described["reasons"] += ("; Since the year-end: " + rows.events_since).fillna("")

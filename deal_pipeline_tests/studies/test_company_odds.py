@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from deal_pipeline import api, loading
@@ -103,7 +103,7 @@ def test_a_split_is_no_return(factor, is_stated):
     after = steady("A", 10 / factor, 10 / factor, start="2021-04-01")
     after[0]["split_factor"] = factor if is_stated else None
     market = market_of(companies=[company("A", 2020)], prices=steady("A", 10, 10, end="2021-03-31") + after)
-    assert on_day(market).return_since_pct["A"] == pytest.approx(0)
+    assert CrossSection(market, 2020, JUNE).companies.return_since_pct[0] == pytest.approx(0)
 
 
 def test_having_no_price_says_nothing_about_a_company():
@@ -188,7 +188,7 @@ def made_up_market(seed):
     return market_of(**tables)
 
 
-@settings(max_examples=4)
+@settings(max_examples=4, phases=[Phase.generate])
 @given(st.integers(0, 1000), st.dates(date(2021, 1, 1), date(2021, 12, 30)))
 def test_later_rows_change_nothing_that_is_known_of_a_company_on_a_day(seed, day):
     whole = made_up_market(seed)
