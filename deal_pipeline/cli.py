@@ -163,18 +163,30 @@ def inspect(file: Path, table: str, home: Path | None, output: str | None) -> No
 @home_argument
 @click.argument("file", type=FILE)
 @click.option("--study", type=click.Choice(STUDIES), help="Default: each study that asks about the file's rows.")
+@click.option("--as-of", metavar="DATE", help="Bring companies up to the prices and events of this day.")
 @csv_options
-def score(home: Path, file: Path, study: str | None, output: str | None) -> None:
+def score(home: Path, file: Path, study: str | None, as_of: str | None, output: str | None) -> None:
     """Score deals or companies that are not in the home, with its latest models."""
-    from deal_pipeline import api
-    from deal_pipeline.scoring import in_lines
+    from deal_pipeline.scoring import in_lines, score_file
     from deal_pipeline.warehouse.export import print_frame
 
-    scored = api.score(home, file, study)
+    scored = score_file(home, file, study, as_of)
     if output:
         print_frame(scored, output == "spreadsheet")
     else:
         click.echo("\n".join(in_lines(scored)))
+
+
+@commands.command()
+@home_argument
+@click.argument("id_", metavar="ID")
+@click.option("--set", "changes", metavar="COLUMN=VALUE", multiple=True, help="A changed cell; may be repeated.")
+@click.option("--event", "events", metavar="KIND", multiple=True, help="An event of today; may be repeated.")
+def what_if(home: Path, id_: str, changes: tuple[str, ...], events: tuple[str, ...]) -> None:
+    """Show a company's odds today, before and after a change. Nothing is published. ID is its ticker."""
+    from deal_pipeline.what_if import what_if
+
+    click.echo("\n".join(what_if(home, id_, changes, events).lines()))
 
 
 @commands.command()

@@ -41,7 +41,7 @@ def of_table(table: Table, source: str | None = None) -> dict[str, Any]:
 
 def of_ratios() -> dict[str, Any]:
     """The lineage is found by trying: row i of a made-up table lacks input i, and row 0 lacks none."""
-    inputs = [column.name for column in COMPANIES.columns if column.kind in (Kind.NUMBER, Kind.FLAG, Kind.DATE)]
+    inputs = [column.name for column in COMPANIES.columns if column.kind in (Kind.NUMBER, Kind.FLAG)] + ["listed_on"]
     lacks = pd.DataFrame(np.eye(len(inputs) + 1, len(inputs), -1, bool), columns=inputs)
     values = {
         name: pd.Timestamp(2000, 1, 1) if COMPANIES[name].kind is Kind.DATE else place + 2.0

@@ -11,6 +11,7 @@ import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
+from deal_pipeline.orchestration.company_assets import company_assets
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
 from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
@@ -46,6 +47,7 @@ class Pipeline:
         for study in STUDIES.values():
             assets += [*fold_assets(study, years), *study_assets(study), trial_asset(study)]
             assets += trading_assets(study, years) if study.has_deal_sheet else []
+            assets += company_assets(study) if study.is_about_companies else []
         for experiment in EXPERIMENTS.values():
             assets += experiment_assets(experiment)
         return [*assets, site_asset()]

@@ -78,6 +78,11 @@ VIEWS = {
     "screens": View(
         "warehouse/studies/*/screen/all.parquet", f"{_FORECAST}, probability DOUBLE, rank BIGINT, band TEXT"
     ),
+    "company_odds": View(
+        "warehouse/studies/*/company_odds/all.parquet",
+        "study TEXT, id TEXT, name TEXT, as_of DATE, probability DOUBLE, rank BIGINT, base_rate DOUBLE, "
+        "model_year BIGINT, snapshot_on DATE, return_since_pct DOUBLE, events_since TEXT, warning TEXT",
+    ),
     "experiment_results": View(
         "warehouse/experiments/*/results/all.parquet", "experiment TEXT, year BIGINT, recipe TEXT, roc_auc DOUBLE"
     ),
