@@ -5,7 +5,6 @@ from dataclasses import replace
 import dagster as dg
 import pandas as pd
 
-from deal_pipeline import loading
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features import percentiles, ratios
 from deal_pipeline.ingest import shrinkage as shrinking
@@ -96,15 +95,17 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
 
 def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinition]:
     @dg.asset(
-        **declared("company_ratios", "tables", [ratios, loading], ["companies.features"], years, columns.of_ratios()),
+        **declared("company_ratios", "tables", [ratios], ["companies.features"], years, columns.of_ratios()),
         ins={"valid_companies": up_to_year("valid_companies", years)},
     )
     def company_ratios(context: Context, home: dg.ResourceParam[Home], valid_companies: Years) -> Events:
         """One row per company and year, with the activist paper's 46 variables and more."""
 
         def make() -> dict[Slot, object]:
-            companies = loading.valid_rows(home.settings.table("companies"), valid_companies)
-            rows = ratios.company_ratios(companies, companies, loading.users_columns(home.settings))
+            companies = valid_companies.frame()
+            if companies.empty:
+                return {}
+            rows = ratios.company_ratios(companies, companies, list(home.settings.companies.features))
             return _by_year(rows, rows.year)
 
         yield from in_one_pass(context, home, make)
