@@ -21,6 +21,7 @@ def _client(scheduler: str) -> Any:
 
 
 def on_cluster(calls: list[Any], scheduler: str) -> list[Any]:
+    """The results of some delayed calls, in order."""
     with parallel_config(backend="dask", client=_client(scheduler), wait_for_workers_timeout=60):
         results: list[Any] = Parallel(n_jobs=-1, batch_size=1)(calls)
     return results

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from deal_pipeline.learning.estimator import Transformer
 from deal_pipeline.learning.frames import MISSING, Array, Kinds, Scaler, matrix
 from deal_pipeline.learning.neighbours import fill_from_neighbours
 from deal_pipeline.learning.workers import in_torch_worker
@@ -16,10 +16,11 @@ PERIOD = "(period)"
 Groups = list[list[str]] | None
 
 
-class Imputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Drops sparse columns (`dropped_`), names the gaps of categories, and fills numbers and flags."""
+class Imputer(Transformer):
+    """Drops sparse columns (`dropped_`), fills numbers and flags, and makes a missing category a level of its own."""
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = self._frame(X, is_training=True)
         shares = X.drop(columns=PERIOD, errors="ignore").notna().mean()
         self.dropped_ = list(shares.index[shares < MIN_FILLED_SHARE])
         self.columns_ = list(shares.index[shares >= MIN_FILLED_SHARE])
@@ -28,10 +29,11 @@ class Imputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._fit_numbers(matrix(X, self.numeric_), X)
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         values = matrix(X, self.numeric_)
         values = np.where(np.isnan(values), self._estimates(values, X), values).astype(np.float32)
-        values[:, len(self.kinds_.numbers) :] = values[:, len(self.kinds_.numbers) :] > 0.5
+        first_flag = len(self.kinds_.numbers)
+        values[:, first_flag:] = values[:, first_flag:] > 0.5
         parts = [
             pd.DataFrame(values, X.index, self.numeric_),
             X[self.kinds_.categories].astype("str").fillna(MISSING),
@@ -43,10 +45,13 @@ class Imputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _estimates(self, values: Array, X: pd.DataFrame) -> Array:
+        """An estimate for each of the values. Only those of the missing ones are used."""
         raise NotImplementedError
 
 
 class Constant(Imputer):
+    """Fills each column with its mean or median."""
+
     def __init__(self, statistic: str = "median") -> None:
         self.statistic = statistic
 
@@ -71,9 +76,11 @@ class Learned(Imputer):
         self.states_ = [self._learn(block) for block in self._blocks(values, X)]
 
     def _blocks(self, values: Array, X: pd.DataFrame) -> list[Array]:
+        """For each group, its scaled columns beside the one-hot period."""
         scaled = self.scaler_.scale(values)
-        periods = (X[PERIOD].to_numpy() if PERIOD in X else np.zeros(len(X)))[:, None] == self.periods_
-        return [np.hstack([scaled[:, places], periods]) for places in self.places_]
+        period = X[PERIOD].to_numpy() if PERIOD in X else np.zeros(len(X))
+        indicators = period[:, None] == self.periods_
+        return [np.hstack([scaled[:, places], indicators]) for places in self.places_]
 
     def _estimates(self, values: Array, X: pd.DataFrame) -> Array:
         estimates = np.zeros_like(values)
@@ -92,10 +99,14 @@ class Knn(Learned):
     """Past `max_donors` rows, donors are spread evenly over training, so time grows in step with rows."""
 
     def __init__(self, k: int = 5, max_donors: int = 20_000, groups: Groups = None) -> None:
-        self.k, self.max_donors, self.groups = k, max_donors, groups
+        self.k = k
+        self.max_donors = max_donors
+        self.groups = groups
 
     def _learn(self, block: Array) -> Array:
-        return block.take(np.linspace(0, len(block) - 1, min(len(block), self.max_donors)).round().astype(int), axis=0)
+        count = min(len(block), self.max_donors)
+        donors = np.linspace(0, len(block) - 1, count).round().astype(int)
+        return block.take(donors, axis=0)
 
     def _fill(self, block: Array, state: Array) -> Array:
         return fill_from_neighbours(block, state, self.k)
@@ -105,27 +116,38 @@ class Mice(Learned):
     """Chained equations with LightGBM. A column that was complete in training takes its mean."""
 
     def __init__(self, rounds: int = 2, trees: int = 30, groups: Groups = None, seed: int = 0) -> None:
-        self.rounds, self.trees, self.groups, self.seed = rounds, trees, groups, seed
+        self.rounds = rounds
+        self.trees = trees
+        self.groups = groups
+        self.seed = seed
 
     def _learn(self, block: Array) -> list[tuple[int, Any]]:
         import lightgbm
 
         options = {"learning_rate": 0.2, "num_leaves": 15, "max_bin": 63, "seed": self.seed}
         options |= {"num_threads": 1, "verbose": -1, "force_col_wise": True}
-        gaps, current = np.isnan(block), np.nan_to_num(block)
+        if block.shape[1] < 2:
+            return []
+        is_missing = np.isnan(block)
+        current = np.nan_to_num(block)
+        incomplete = np.flatnonzero(is_missing.any(axis=0)).tolist()
         chain = []
-        for column in np.flatnonzero(gaps.any(axis=0)).tolist() * self.rounds if block.shape[1] > 1 else []:
-            others, lacking = np.delete(current, column, axis=1), gaps[:, column]
+        for column in incomplete * self.rounds:
+            others = np.delete(current, column, axis=1)
+            lacking = is_missing[:, column]
             model = lightgbm.train(options, lightgbm.Dataset(others[~lacking], block[~lacking, column]), self.trees)
             current[lacking, column] = model.predict(others[lacking], num_threads=1)
             chain.append((column, model))
         return chain
 
     def _fill(self, block: Array, state: list[tuple[int, Any]]) -> Array:
-        gaps, current = np.isnan(block), np.nan_to_num(block)
+        is_missing = np.isnan(block)
+        current = np.nan_to_num(block)
         for column, model in state:
-            if (lacking := gaps[:, column]).any():
-                current[lacking, column] = model.predict(np.delete(current[lacking], column, axis=1), num_threads=1)
+            lacking = is_missing[:, column]
+            if lacking.any():
+                others = np.delete(current[lacking], column, axis=1)
+                current[lacking, column] = model.predict(others, num_threads=1)
         return current
 
 
@@ -135,7 +157,11 @@ class Gain(Learned):
     def __init__(
         self, steps: int = 400, hint_rate: float = 0.9, alpha: float = 10, groups: Groups = None, seed: int = 0
     ) -> None:
-        self.steps, self.hint_rate, self.alpha, self.groups, self.seed = steps, hint_rate, alpha, groups, seed
+        self.steps = steps
+        self.hint_rate = hint_rate
+        self.alpha = alpha
+        self.groups = groups
+        self.seed = seed
 
     def _learn(self, block: Array) -> Any:
         return in_torch_worker("gain.train", block, self.steps, self.hint_rate, self.alpha, self.seed)

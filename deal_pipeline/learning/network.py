@@ -44,10 +44,21 @@ class Network(Classifier):
         patience: int = 4,
         seed: int = 0,
     ) -> None:
-        self.layers, self.activation, self.loss, self.output, self.n = layers, activation, loss, output, n
-        self.alpha, self.beta, self.gamma, self.lstm_units, self.step = alpha, beta, gamma, lstm_units, step
-        self.learning_rate, self.weight_decay = learning_rate, weight_decay
-        self.epochs, self.patience, self.seed = epochs, patience, seed
+        self.layers = layers
+        self.activation = activation
+        self.loss = loss
+        self.output = output
+        self.n = n
+        self.alpha = alpha
+        self.beta = beta
+        self.gamma = gamma
+        self.lstm_units = lstm_units
+        self.step = step
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.epochs = epochs
+        self.patience = patience
+        self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: Array, weight: Array) -> None:
         self.sequence_ = Kinds.of(X).sequence if self.lstm_units else []
@@ -65,6 +76,6 @@ class Network(Classifier):
     def _inputs(self, X: pd.DataFrame) -> tuple[Array, Array]:
         return self.encoder_.encode(X), self._pooled(X) / self.spread_
 
-    def decision_function(self, X: pd.DataFrame) -> Array:
+    def _log_odds(self, X: pd.DataFrame) -> Array:
         log_odds = in_torch_worker("classifier.log_odds", *self._inputs(X), self.weights_, self.options_)
         return np.asarray(log_odds, dtype=float)

@@ -4,18 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from deal_pipeline.learning.estimator import Transformer
 from deal_pipeline.learning.frames import Array, Encoder, Kinds, Levels, pooled_sequence
 from deal_pipeline.learning.imputers import MIN_FILLED_SHARE
 from deal_pipeline.learning.workers import in_torch_worker
 
 MCA_ROWS = 20_000
+AUTOENCODER_STEPS = 400
 
 
 def _count(size: float, shares: Array) -> int:
-    """A size below 1 is the share of variance to keep."""
-    return min(len(shares), int(size if size >= 1 else np.searchsorted(shares.cumsum(), size - 1e-9) + 1))
+    """How many components to keep. A size below 1 is the share of variance that they must explain."""
+    wanted = size if size >= 1 else np.searchsorted(shares.cumsum(), size - 1e-9) + 1
+    return min(len(shares), int(wanted))
 
 
 class _Pca:
@@ -65,10 +67,11 @@ class _Mca:
 
 class _Autoencoder:
     def __init__(self, frame: pd.DataFrame, units: int, step: int, seed: int) -> None:
-        self.units, self.step = units, step
+        self.units = units
+        self.step = step
         pooled = pooled_sequence(frame, list(frame), step)
         self.spread = float(pooled.std()) or 1.0
-        self.weights = in_torch_worker("autoencoder.train", pooled / self.spread, units, 400, seed)
+        self.weights = in_torch_worker("autoencoder.train", pooled / self.spread, units, AUTOENCODER_STEPS, seed)
 
     def project(self, frame: pd.DataFrame) -> Array:
         pooled = pooled_sequence(frame, list(frame), self.step) / self.spread
@@ -76,20 +79,23 @@ class _Autoencoder:
         return embedding
 
 
-class Reducer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Reducer(Transformer):
     """Replaces each kind of column for which it has a size, and passes the others through."""
 
     def __init__(self, pca: float = 0, mca: float = 0, autoencoder: int = 0, step: int = 5, seed: int = 0) -> None:
-        self.pca, self.mca, self.autoencoder, self.step, self.seed = pca, mca, autoencoder, step, seed
+        self.pca = pca
+        self.mca = mca
+        self.autoencoder = autoencoder
+        self.step = step
+        self.seed = seed
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = self._frame(X, is_training=True)
         self.dropped_ = list(X.columns[X.notna().mean() < MIN_FILLED_SHARE])
         X = X.drop(columns=self.dropped_)
         kinds = Kinds.of(X)
-        numbers, labels = (
-            [name for name in names if X[name].nunique() > 1]
-            for names in (kinds.numbers, kinds.flags + kinds.categories)
-        )
+        numbers = [name for name in kinds.numbers if X[name].nunique() > 1]
+        labels = [name for name in kinds.flags + kinds.categories if X[name].nunique() > 1]
         self.parts_: dict[str, tuple[list[str], Any]] = {}
         if self.pca and numbers:
             self.parts_["pca"] = numbers, _Pca(X[numbers], self.pca)
@@ -101,9 +107,10 @@ class Reducer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         replaced = {name for columns, _ in self.parts_.values() for name in columns}
         self.passed_ = [name for name in X if name not in replaced and X[name].nunique(dropna=False) > 1]
         self.shares_ = {name: part.shares for name, (_, part) in self.parts_.items() if name != "autoencoder"}
+        self.columns_ = list(self._transform(X.head(1)))
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _transform(self, X: pd.DataFrame) -> pd.DataFrame:
         parts = [
             pd.DataFrame(part.project(X[columns]), X.index, dtype=np.float32).add_prefix(f"{name}_")
             for name, (columns, part) in self.parts_.items()

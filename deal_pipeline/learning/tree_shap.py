@@ -30,11 +30,12 @@ class Leaf(NamedTuple):
 def _goes_left(node: dict[str, Any], values: Array) -> Array:
     if node["decision_type"] == "==":
         return np.isin(values, [int(code) for code in str(node["threshold"]).split("||")])
-    gaps_go_left = node["default_left"] if node["missing_type"] == "NaN" else node["threshold"] >= 0
-    return np.asarray(~(values > node["threshold"]) if gaps_go_left else values <= node["threshold"])
+    missing_goes_left = node["default_left"] if node["missing_type"] == "NaN" else node["threshold"] >= 0
+    return np.asarray(~(values > node["threshold"]) if missing_goes_left else values <= node["threshold"])
 
 
 def _leaves(node: dict[str, Any], columns: Array, shares: dict[int, float], patterns: Array) -> Iterator[Leaf]:
+    """Each leaf under a node, given the `shares` and `patterns` of the path to that node."""
     if "leaf_value" in node:
         yield Leaf(node["leaf_value"], shares, patterns)
         return
@@ -67,8 +68,9 @@ def _tables(shares: Array) -> Array:
 
 
 def tree_shap(booster: Any, inputs: Array) -> Array:
-    """A column a feature, without the base value."""
-    columns, trees = np.ascontiguousarray(inputs.T, float), booster.dump_model()["tree_info"]
+    """SHAP values, with a column a feature and without the base value."""
+    columns = np.ascontiguousarray(inputs.T, float)
+    trees = booster.dump_model()["tree_info"]
     result = np.zeros(columns.shape)
     for first in range(0, len(trees), TREES_AT_ONCE):
         by_depth = defaultdict(list)

@@ -17,6 +17,8 @@ Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
 
 class Booster(Classifier):
+    """What the tree libraries share: their parameters, the encoding of categories, and exact SHAP values."""
+
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (0.02, 0.3),
         "depth": [2, 3, 4, 6],
@@ -33,8 +35,12 @@ class Booster(Classifier):
         feature_share: float = 0.3,
         seed: int = 0,
     ) -> None:
-        self.trees, self.learning_rate, self.depth = trees, learning_rate, depth
-        self.l2, self.feature_share, self.seed = l2, feature_share, seed
+        self.trees = trees
+        self.learning_rate = learning_rate
+        self.depth = depth
+        self.l2 = l2
+        self.feature_share = feature_share
+        self.seed = seed
 
     def _fit(self, X: pd.DataFrame, y: Array, weight: Array) -> None:
         self.encoder_ = TreeEncoder(X)
@@ -50,7 +56,7 @@ class Booster(Classifier):
         """A column a feature, and last the base value: the trees' mean output over their training rows."""
         raise NotImplementedError
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _shap_values(self, X: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self._shap(self._inputs(X)), columns=[*self.encoder_.names, BASE])
 
 
@@ -69,7 +75,8 @@ class LightGbm(Booster):
         seed: int = 0,
     ) -> None:
         super().__init__(trees, learning_rate, depth, l2, feature_share, seed)
-        self.min_leaf_rows, self.random_splits = min_leaf_rows, random_splits
+        self.min_leaf_rows = min_leaf_rows
+        self.random_splits = random_splits
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -101,7 +108,7 @@ class LightGbm(Booster):
         data = lightgbm.Dataset(inputs, y, weight=weight, categorical_feature=self.encoder_.category_places)
         return lightgbm.train(options, data, self.trees)
 
-    def decision_function(self, X: pd.DataFrame) -> Array:
+    def _log_odds(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), raw_score=True, num_threads=1))
 
     def _shap(self, inputs: Array) -> Array:
@@ -119,13 +126,21 @@ class Forest(LightGbm):
     def __init__(
         self, trees: int = 100, depth: Depth = 10, feature_share: float = 0.25, min_leaf_rows: int = 20, seed: int = 0
     ) -> None:
-        super().__init__(trees, 1, depth, 3, feature_share, min_leaf_rows, False, seed)
+        super().__init__(
+            trees,
+            learning_rate=1,
+            depth=depth,
+            l2=3,
+            feature_share=feature_share,
+            min_leaf_rows=min_leaf_rows,
+            seed=seed,
+        )
 
     def _options(self) -> dict[str, Any]:
         return {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.3, "feature_fraction": self.feature_share}
 
-    def decision_function(self, X: pd.DataFrame) -> Array:
-        return np.asarray(super().decision_function(X) / self.booster_.num_trees())
+    def _log_odds(self, X: pd.DataFrame) -> Array:
+        return np.asarray(super()._log_odds(X) / self.booster_.num_trees())
 
     def _shap(self, inputs: Array) -> Array:
         return np.asarray(super()._shap(inputs) / self.booster_.num_trees())
@@ -154,7 +169,7 @@ class XgBoost(Booster):
         }
         return xgboost.train(options, inputs, self.trees)
 
-    def decision_function(self, X: pd.DataFrame) -> Array:
+    def _log_odds(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), output_margin=True), dtype=float)
 
     def _shap(self, inputs: Any) -> Array:
@@ -188,7 +203,7 @@ class CatBoost(Booster):
         )
         return model.fit(inputs, y, sample_weight=weight, cat_features=self.encoder_.category_places, silent=True)
 
-    def decision_function(self, X: pd.DataFrame) -> Array:
+    def _log_odds(self, X: pd.DataFrame) -> Array:
         return np.asarray(self.booster_.predict(self._inputs(X), prediction_type="RawFormulaVal", thread_count=1))
 
     def _shap(self, inputs: Any) -> Array:

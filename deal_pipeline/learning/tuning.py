@@ -13,6 +13,7 @@ AT_EVEN_ODDS = {"recall": recall_score, "accuracy": accuracy_score, "f1": f1_sco
 
 
 def merit(metric: str, truth: Array, log_odds: Array) -> float:
+    """The metric on validation rows. Higher is better."""
     ranking = float(average_precision_score(truth, log_odds))
     # Counts tie often on a small validation period; the ranking then decides.
     return ranking if metric == "pr_auc" else float(AT_EVEN_ODDS[metric](truth, log_odds > 0)) + 1e-4 * ranking
@@ -27,6 +28,7 @@ def best_parameters(
     fixed: set[str],
     seed: int,
 ) -> dict[str, Any]:
+    """The best parameters that the trials find in the model's search space, apart from the `fixed` ones."""
     import optuna
 
     space = {name: values for name, values in model.search_space.items() if name not in fixed}
@@ -40,8 +42,9 @@ def best_parameters(
             for name, values in space.items()
         }
         if repr(parameters) not in tried:
-            log_odds = clone(model).set_params(**parameters).fit(*training).decision_function(validation[0])
-            tried[repr(parameters)] = merit(metric, validation[1], log_odds), parameters
+            fitted = clone(model).set_params(**parameters).fit(*training)
+            X, y = validation
+            tried[repr(parameters)] = merit(metric, y, fitted.decision_function(X)), parameters
         return tried[repr(parameters)][0]
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)

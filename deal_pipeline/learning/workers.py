@@ -30,7 +30,10 @@ def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None)
 
 
 def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
-    """On threads. Work that itself fans out may go here, as it holds no core while it waits."""
+    """The result of `work` for each item, on threads.
+
+    Work that itself fans out may go here, as it holds no core while it waits.
+    """
     _limit_blas_threads()
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, items))
@@ -60,14 +63,17 @@ def _torch_pool() -> ProcessPoolExecutor:
 
 
 def stop_torch_workers() -> None:
-    """A process that `multiprocessing` started, as Dagster's runs are, would wait for them for ever as it exits."""
+    """Ends the workers.
+
+    A process that `multiprocessing` started, as Dagster's runs are, would wait for them for ever as it exits.
+    """
     if _torch_pool.cache_info().currsize:
         _torch_pool().shutdown(kill_workers=True)
         _torch_pool.cache_clear()
 
 
 def _end_with(parent: int) -> None:
-    """A worker would otherwise outlive a run that is killed."""
+    """Ends this worker when its parent ends. It would otherwise outlive a run that is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -77,7 +77,7 @@ def test_the_autoencoder_keeps_a_sequence_s_level():
 
 @pytest.mark.parametrize("name", STEPS["selector"])
 def test_a_selector_finds_the_signal(name):
-    selected = make_step("selector", {"name": name, "count": 2}).fit(*sample(2000)).selected_
+    selected = make_step("selector", {"name": name, "count": 2}).fit(*sample(2000)).columns_
     assert set(selected) <= {"signal", "echo", "scaled"}
 
 

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from deal_pipeline.learning.nets.common import DEVICE, Adam, Array, Weights, load, start, tensor, weights_of
+from deal_pipeline.learning.nets.common import DEVICE, Array, Weights, adam, descend, load, start, tensor, weights_of
 
 BATCH_ROWS = 128
+LEARNING_RATE = 0.02
 
 
 class Autoencoder(nn.Module):
@@ -27,16 +28,19 @@ class Autoencoder(nn.Module):
 
 
 def train(sequences: Array, units: int, steps: int, seed: int) -> Weights:
+    """The weights of an autoencoder that is trained on squared error."""
     start(seed)
-    network, data = Autoencoder(units).to(DEVICE), tensor(sequences)
-    optimiser = Adam(network, 0.02)
+    network = Autoencoder(units).to(DEVICE)
+    data = tensor(sequences)
+    optimiser = adam(network, LEARNING_RATE)
     for _ in range(steps):
         batch = data[torch.randint(len(data), (BATCH_ROWS,))]
-        optimiser.descend(((network(batch) - batch) ** 2).mean())
+        descend(optimiser, ((network(batch) - batch) ** 2).mean())
     return weights_of(network)
 
 
 def embed(sequences: Array, units: int, weights: Weights) -> Array:
+    """Each sequence as `units` numbers."""
     start()
     network = Autoencoder(units)
     load(network, weights)

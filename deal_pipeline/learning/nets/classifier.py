@@ -7,11 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from deal_pipeline.learning.nets.common import DEVICE, Adam, Array, Weights, load, start, tensor, weights_of
+from deal_pipeline.learning.nets.common import DEVICE, Array, Weights, adam, descend, load, start, tensor, weights_of
 from deal_pipeline.learning.nets.losses import loss_of
 
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "selu": nn.SELU}
 STEPS_PER_EPOCH = 16
+# An epoch counts as better only if it cuts the error by this share.
+MIN_GAIN = 1e-3
 # A new LSTM's states barely vary. Unscaled, the other branch overfits and stops training before they count.
 LSTM_GAIN = 3
 
@@ -19,7 +21,8 @@ LSTM_GAIN = 3
 class Classifier(nn.Module):
     def __init__(self, inputs: int, options: dict[str, Any]) -> None:
         super().__init__()
-        units, activation = options["lstm_units"], ACTIVATIONS[options["activation"]]
+        units = options["lstm_units"]
+        activation = ACTIVATIONS[options["activation"]]
         first, *later = options["layers"]
         self.flat = nn.Sequential(nn.Linear(inputs, first), activation())
         self.lstm = nn.LSTM(1, units, batch_first=True) if units else None
@@ -41,9 +44,10 @@ class Classifier(nn.Module):
 
 
 def train(flat: Array, sequence: Array, truth: Array, weight: Array, options: dict[str, Any]) -> Weights:
+    """The weights of the best epoch. Training stops after `patience` epochs with no gain."""
     start(options["seed"])
     network = Classifier(flat.shape[1], options).to(DEVICE)
-    optimiser = Adam(network, options["learning_rate"], options["weight_decay"])
+    optimiser = adam(network, options["learning_rate"], options["weight_decay"])
     data = [tensor(each) for each in (flat, sequence, truth, weight)]
     name = "squared" if network.partial else options["loss"]
 
@@ -51,25 +55,31 @@ def train(flat: Array, sequence: Array, truth: Array, weight: Array, options: di
         x, steps, y, w = (each.index_select(0, rows.to(DEVICE)) for each in data)
         return loss_of(name, network(x, steps), y, w, options["alpha"], options["beta"], options["gamma"])
 
-    order, held_out = torch.randperm(len(truth)), max(1, len(truth) // 10)
-    best, best_weights, best_epoch = math.inf, weights_of(network), 0
+    order = torch.randperm(len(truth))
+    held_out = max(1, len(truth) // 10)
+    best_error = math.inf
+    best_weights = weights_of(network)
+    best_epoch = 0
     for epoch in range(options["epochs"]):
         if network.partial:
             order = torch.randperm(len(truth))
         training = order[held_out:]
         for rows in training[torch.randperm(len(training))].chunk(STEPS_PER_EPOCH):
-            optimiser.descend(loss(rows))
+            descend(optimiser, loss(rows))
         with torch.no_grad():
             # A redrawn tenth is too noisy to compare across epochs, so the paper takes the error on all rows.
             error = float(loss(order if network.partial else order[:held_out]))
-        if error < best * (1 - 1e-3):
-            best, best_weights, best_epoch = error, weights_of(network), epoch
+        if error < best_error * (1 - MIN_GAIN):
+            best_error = error
+            best_weights = weights_of(network)
+            best_epoch = epoch
         elif epoch - best_epoch >= options["patience"]:
             break
     return best_weights
 
 
 def log_odds(flat: Array, sequence: Array, weights: Weights, options: dict[str, Any]) -> Array:
+    """Each row's log-odds under these weights."""
     start()
     network = Classifier(flat.shape[1], options)
     load(network, weights)

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.optim.adam import adam
+from torch.optim import AdamW
 
 Array = NDArray[Any]
 Weights = dict[str, Array]
@@ -13,6 +13,7 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def start(seed: int = 0) -> None:
+    """Sets torch to one thread and this seed, so that results repeat."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
@@ -30,20 +31,13 @@ def load(network: nn.Module, weights: Weights) -> None:
     network.to(DEVICE).load_state_dict({name: tensor(value) for name, value in weights.items()})
 
 
-class Adam:
-    """torch's fused Adam step. Its Optimizer class imports the compiler, which takes longer than a fit."""
+def adam(network: nn.Module, rate: float, decay: float = 0) -> AdamW:
+    """Adam with decoupled weight decay."""
+    return AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
 
-    def __init__(self, network: nn.Module, rate: float, decay: float = 0) -> None:
-        self.parameters: list[Tensor] = list(network.parameters())
-        self.rate, self.decay = rate, decay
-        self.means, self.squares = ([torch.zeros_like(each) for each in self.parameters] for _ in range(2))
-        self.steps = [torch.zeros((), device=DEVICE) for _ in self.parameters]
 
-    def descend(self, loss: Tensor, keep_graph: bool = False) -> None:
-        gradients = list(torch.autograd.grad(loss, self.parameters, retain_graph=keep_graph))
-        with torch.no_grad():
-            adam(
-                self.parameters, gradients, self.means, self.squares, [], self.steps,
-                fused=True, decoupled_weight_decay=True, amsgrad=False, maximize=False,
-                beta1=0.9, beta2=0.999, lr=self.rate, weight_decay=self.decay, eps=1e-8,
-            )  # fmt: skip
+def descend(optimiser: AdamW, loss: Tensor, keep_graph: bool = False) -> None:
+    """One step down the loss, for the optimiser's own parameters alone."""
+    optimiser.zero_grad()
+    torch.autograd.backward(loss, inputs=optimiser.param_groups[0]["params"], retain_graph=keep_graph)
+    optimiser.step()

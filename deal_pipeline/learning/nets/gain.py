@@ -1,13 +1,14 @@
-"""GAIN: a generator fills the gaps, and a discriminator tries to tell which cells it made."""
+"""GAIN: a generator fills the missing values, and a discriminator tries to tell which cells it made."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from deal_pipeline.learning.nets.common import DEVICE, Adam, Array, Weights, load, start, tensor, weights_of
+from deal_pipeline.learning.nets.common import DEVICE, Array, Weights, adam, descend, load, start, tensor, weights_of
 
 BATCH_ROWS = 128
 HIDDEN = 64
+LEARNING_RATE = 0.003
 # Observed cells hidden from the generator. Without them, copying its input is all it learns to do.
 HIDDEN_SHARE = 0.2
 
@@ -18,29 +19,36 @@ def _network(columns: int) -> nn.Module:
 
 
 def _observed(block: Array) -> tuple[Tensor, Tensor]:
+    """The block with 0 for a missing value, and a mask with 1 for each observed one."""
     values = tensor(block)
     return values.nan_to_num(), (~values.isnan()).float()
 
 
 def train(block: Array, steps: int, hint_rate: float, alpha: float, seed: int) -> Weights:
+    """The generator's weights."""
     start(seed)
     values, observed = _observed(block)
-    generator, discriminator = _network(block.shape[1]), _network(block.shape[1])
-    improve_generator, improve_discriminator = Adam(generator, 0.003), Adam(discriminator, 0.003)
+    generator = _network(block.shape[1])
+    discriminator = _network(block.shape[1])
+    generator_optimiser = adam(generator, LEARNING_RATE)
+    discriminator_optimiser = adam(discriminator, LEARNING_RATE)
     for _ in range(steps):
         rows = torch.randint(len(values), (BATCH_ROWS,))
-        x, known = values[rows], observed[rows]
+        x = values[rows]
+        known = observed[rows]
         shown = known * (torch.rand_like(x) > HIDDEN_SHARE)
         made = generator(torch.cat([shown * x + (1 - shown) * 0.01 * torch.randn_like(x), shown], dim=1))
         hint = torch.where(torch.rand_like(x) < hint_rate, shown, 0.5)
         verdict = discriminator(torch.cat([shown * x + (1 - shown) * made, hint], dim=1))
-        caught = ((1 - shown) * softplus(-verdict)).mean()
-        improve_generator.descend(caught + alpha * (known * (made - x) ** 2).mean(), keep_graph=True)
-        improve_discriminator.descend(binary_cross_entropy_with_logits(verdict, shown))
+        adversarial_loss = ((1 - shown) * softplus(-verdict)).mean()
+        reconstruction_loss = (known * (made - x) ** 2).mean()
+        descend(generator_optimiser, adversarial_loss + alpha * reconstruction_loss, keep_graph=True)
+        descend(discriminator_optimiser, binary_cross_entropy_with_logits(verdict, shown))
     return weights_of(generator)
 
 
 def generate(block: Array, weights: Weights) -> Array:
+    """The generator's estimate of every cell."""
     start()
     generator = _network(block.shape[1])
     load(generator, weights)

@@ -8,12 +8,15 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 def loss_of(
     name: str, log_odds: Tensor, truth: Tensor, weight: Tensor, alpha: float, beta: float, gamma: float
 ) -> Tensor:
+    """The named loss over a batch of weighted rows."""
     if name in ("f1", "tversky"):
         chance = torch.sigmoid(log_odds)
         hits = (weight * chance * truth).sum()
-        false_alarms, misses = (weight * chance).sum() - hits, (weight * truth).sum() - hits
+        false_alarms = (weight * chance).sum() - hits
+        misses = (weight * truth).sum() - hits
         # F1 is Tversky's index with both errors at a half.
-        alpha, beta = (0.5, 0.5) if name == "f1" else (alpha, beta)
+        if name == "f1":
+            alpha = beta = 0.5
         return 1 - hits / (hits + alpha * false_alarms + beta * misses + 1e-7)
     if name == "squared":
         errors = (torch.sigmoid(log_odds) - truth) ** 2
