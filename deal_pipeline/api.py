@@ -1,11 +1,15 @@
-"""For notebooks: score new rows with a home's models, and query its tables. Each loads only what it needs."""
+"""For notebooks: score new rows, query a home's tables, and open a fold. Each loads only what it needs."""
 
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from deal_pipeline.warehouse.files import existing_home
+
+if TYPE_CHECKING:
+    from deal_pipeline.training.notebook import OpenFold
 
 
 def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None = None) -> pd.DataFrame:
@@ -21,6 +25,13 @@ def score(home: str | Path, rows: str | Path | pd.DataFrame, study: str | None =
     with tempfile.TemporaryDirectory() as folder:
         rows.to_csv(path := Path(folder) / "frame.csv", index=False)
         return score_file(home, path, study)
+
+
+def fold(home: str | Path, study: str, year: int) -> "OpenFold":
+    """A year's training and test rows as the last run left them, and each recipe as a fitted estimator."""
+    from deal_pipeline.training.notebook import open_fold
+
+    return open_fold(existing_home(Path(home)), study, year)
 
 
 def sql(home: str | Path, text: str) -> pd.DataFrame:

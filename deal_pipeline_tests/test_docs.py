@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from deal_pipeline.reference import reference
 from deal_pipeline.schema.dictionary import dictionary
 from deal_pipeline.settings import parse_settings
 
@@ -21,3 +22,7 @@ def test_settings_in_the_docs_are_valid_and_links_lead_somewhere(page):
     for block in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         parse_settings(tomllib.loads(block), page.name)
     assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)[)#]", text))
+
+
+def test_the_list_of_features_and_views_is_up_to_date(built_home):
+    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == reference(built_home), "run: make reference"

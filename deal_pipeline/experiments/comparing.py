@@ -16,7 +16,7 @@ from deal_pipeline.learning.linear import Logit
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.training.examples import Cases, Examples
-from deal_pipeline.training.fitting import fit_levels, predictors
+from deal_pipeline.training.fitting import fit_levels, note_of, predictors
 from deal_pipeline.training.folds import Fold, split
 from deal_pipeline.training.forecasting import background
 from deal_pipeline.training.plan import Plan, study_plan
@@ -161,7 +161,7 @@ def compare(experiment: Experiment, design: Design, plan: Plan, examples: Exampl
     scores = [by_recipe(run.rows).loc[outcome.index] for run in runs]
     thresholds = dict.fromkeys(plan.recipes, 0.5) | design.thresholds
     board = leaderboard(outcome.to_numpy(), scores, thresholds, experiment.ranked_by)
-    notes = ["; ".join(level.notes[name] for level in fits.values() if name in level.notes) for name in board.recipe]
+    notes = [note_of(fits, name) for name in board.recipe]
     naming = pd.DataFrame({"experiment": plan.name, "year": year, "split": str(plan.split)}, board.index)
     ranked = {name: fitted[name] for name in board.recipe}
     exhibits = _inner_workings(ranked)

@@ -23,13 +23,15 @@ def _recipe(model: Any, selector: str = "chi-square", sampler: str = "none") -> 
 
 def design(trials: int, has_sentiment: bool) -> Design:
     recipes = {f"selector: {name}": _recipe(_network(5), name, "random-under") for name in SELECTORS}
-    recipes["logit"], thresholds = _recipe("logit"), {}
+    recipes["logit"] = _recipe("logit")
+    thresholds = {}
     for neurons, n in product(NEURONS, NS):
         recipes[f"{neurons} neurons / n = {n}"] = _recipe(_network(neurons, n))
         if n > 1:
             # The partial sigmoid divides the common class's odds by n, and so does this threshold.
             control = f"{neurons} neurons / plain sigmoid, threshold 1/{n + 1}"
-            recipes[control], thresholds[control] = _recipe(_network(neurons)), 1 / (n + 1)
+            recipes[control] = _recipe(_network(neurons))
+            thresholds[control] = 1 / (n + 1)
     notes = (
         "Selectors are compared on under-sampled rows with 5 neurons, as in the paper; `none` keeps all features.",
         "The other recipes use the chi-square selector. Each control is the n = 1 network with a lower threshold.",

@@ -31,7 +31,7 @@ from deal_pipeline.warehouse.store import WHOLE, Pages, Stored, Years
 def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
     name = experiment.name
     study = STUDIES[experiment.study]
-    settings = [*plan_settings(study), "experiments"]
+    settings = [*plan_settings(study), "experiments.split", "experiments.trials"]
 
     @dg.asset(
         **declared(f"{name}/examples", name, [comparing, loading], [*settings, "rates"]),
@@ -82,7 +82,9 @@ def experiment_assets(experiment: Experiment) -> list[dg.AssetsDefinition]:
 
 class TrialRecipe(dg.Config):
     name: str = Field(description="What to call it in the results")
-    model: str = Field(description="logit, weighted-logit, random-forest, xgboost, lightgbm, catboost or network")
+    model: str = Field(
+        description="logit, weighted-logit, random-forest, xgboost, lightgbm, catboost, network, or an import path"
+    )
     parameters: dict[str, Any] = Field(default={}, description="The model's parameters, such as trees: 200")
     imputer: str = Field(default="none", description="mean, median, knn, mice or gain")
     reducer: str = Field(default="none", description="pca, mca, autoencoder, pca+mca or pca+mca+autoencoder")

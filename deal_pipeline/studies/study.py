@@ -41,16 +41,15 @@ class Candidates:
 
     @classmethod
     def of(cls, features: pd.DataFrame, left_out: dict[str, pd.Series], **about: Any) -> "Candidates":
+        """Candidates from their features, and from the columns of ABOUT as keywords. The year is that of `as_of`."""
         frame = pd.DataFrame(about).reindex(columns=ABOUT)
         frame = frame.assign(year=frame.as_of.dt.year, known_on=frame.known_on.where(frame.outcome.notna()))
         features = features.drop(columns=ABOUT, errors="ignore")
         numbers = features.select_dtypes("number")
         singles = pd.DataFrame(numbers.to_numpy(np.float32), numbers.index, numbers.columns)
         features = pd.concat([features.drop(columns=numbers.columns), singles], axis=1)
-        return cls(
-            pd.concat([frame.astype(dict.fromkeys(["rival_on", "happened_on"], "datetime64[us]")), features], axis=1),
-            left_out,
-        )
+        frame = frame.astype({"rival_on": "datetime64[us]", "happened_on": "datetime64[us]"})
+        return cls(pd.concat([frame, features], axis=1), left_out)
 
     @property
     def reasons(self) -> pd.Series:
@@ -65,6 +64,7 @@ class Candidates:
 class Study:
     name: str
     question: str
+    # Completes "the chance of ...", as in "a bid".
     event: str
     # The table whose rows are asked about comes first.
     requires: tuple[str, ...]
@@ -73,8 +73,10 @@ class Study:
     catalogue: Catalogue
     # Recipes name a set. Each but `paper` also takes the user's columns.
     feature_sets: dict[str, list[str]]
+    # The user's columns that are known at these times are features.
     users_columns_known: tuple[Known, ...]
     recipes: dict[str, Recipe]
+    # How fast old years fade from the base rate, to which forecasts are calibrated.
     base_rate_half_life_years: float
     # Its rows are deals that end at their own pace: open ones are learned from, listed and traded.
     has_deal_sheet: bool = False
@@ -94,7 +96,9 @@ class Study:
         return pd.Timestamp(year, 12, 31) if self.is_about_companies else pd.Timestamp(year, 1, 1)
 
     def users_features(self, table: Table, settings: StudySettings) -> Catalogue:
+        """The user's own columns of the table that are known by the as-of date."""
         return users_features(table, self.users_columns_known, getattr(settings, "decision_lag_days", 0))
 
     def recipes_for(self, settings: StudySettings) -> dict[str, Recipe]:
+        """The study's recipes, with the user's added or in their place."""
         return (self.recipes if settings.default_recipes else {}) | settings.recipes

@@ -11,11 +11,13 @@ import pandas as pd
 
 from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.workers import fan_out
+from deal_pipeline.plugins import named_code_version
 from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.training.folds import Fold
 from deal_pipeline.training.plan import Plan
 from deal_pipeline.training.recipes import (
     LEVELS,
+    SENTIMENT_MEAN,
     Fitted,
     Predictor,
     Rows,
@@ -67,13 +69,17 @@ def routes(plan: Plan, fold: Fold) -> dict[str, Route]:
     training_hash = bytes_digest(pd.util.hash_pandas_object(fold.training, index=False).to_numpy().tobytes())
     found = {}
     for name, recipe in plan.resolved_recipes.items():
-        wanted = {*plan.columns(recipe), *(sequence_of(usable) if reads_sequence(recipe) else ())}
+        wanted = set(plan.columns(recipe))
+        if reads_sequence(recipe) and SENTIMENT_MEAN not in plan.withheld_by(recipe.withhold):
+            wanted.update(sequence_of(usable))
         columns = [column for column in usable if column in wanted]
         key = digest(code_version(__name__), training_hash, columns, plan.seed)
         keys = {}
         for level, kinds in LEVELS.items():
             options = {*kinds, "tune", "half_life_years"} if level == "models" else set(kinds)
-            key = keys[level] = digest(key, recipe.model_dump(include=options))
+            steps = recipe.model_dump(include=options)
+            key = digest(key, steps, named_code_version(str(steps)))
+            keys[level] = key
         found[name] = Route(recipe, columns, keys)
     return found
 
@@ -87,7 +93,7 @@ def _modelled(recipe: Recipe, rows: Rows, seed: int, inner: tuple[Rows, Rows] | 
     return fit_model(recipe, rows, seed, inner), b""
 
 
-def _unprepared(fold: Fold, route: Route) -> Rows:
+def unprepared_rows(fold: Fold, route: Route) -> Rows:
     """The training rows before any step."""
     X = inputs_of(fold.labelled_features, route.columns, route.recipe)
     return Rows(X, fold.labelled.outcome.to_numpy(int), fold.labelled.age_years.to_numpy(), np.ones(len(X)))
@@ -97,7 +103,7 @@ def _tuning_rows(plan: Plan, fold: Fold, wanted: list[Route]) -> dict[str, tuple
     """The inner split of each tuned route, by the key of its steps before the model."""
     tuned = {route.keys["resampled"]: route for route in wanted if route.recipe.tune}
     splits = [
-        partial(inner_split, route.recipe, _unprepared(fold, route), fold.labelled, plan.seed)
+        partial(inner_split, route.recipe, unprepared_rows(fold, route), fold.labelled, plan.seed)
         for route in tuned.values()
     ]
     return dict(zip(tuned, fan_out(splits, plan.dask_scheduler), strict=True))
@@ -113,7 +119,7 @@ def _tasks(level: str, plan: Plan, fold: Fold, wanted: list[Route], before: dict
 
     def rows_for(route: Route) -> Rows:
         taken = [earlier for earlier in LEVELS if earlier in before and route.steps(earlier)]
-        return left_by(taken[-1], route.keys[taken[-1]]) if taken else _unprepared(fold, route)
+        return left_by(taken[-1], route.keys[taken[-1]]) if taken else unprepared_rows(fold, route)
 
     if level != "models":
         return [partial(_prepared, level, route.recipe, rows_for(route), plan.seed) for route in wanted]
@@ -130,21 +136,21 @@ def fit_level(level: str, plan: Plan, fold: Fold, before: dict[str, Fits], previ
     wanted = {route.keys[level]: route for route in with_steps.values()}
     fitted = dict(previous.fitted) if previous else {}
     training_rows = dict(previous.training_rows) if previous else {}
-    note_of = dict(zip(previous.rows.key, previous.rows.note, strict=True)) if previous else {}
+    notes = dict(zip(previous.rows.key, previous.rows.note, strict=True)) if previous else {}
     missing = {key: route for key, route in wanted.items() if key not in fitted}
     results = fan_out(_tasks(level, plan, fold, list(missing.values()), before), plan.dask_scheduler)
     for key, (fit, rows_left) in zip(missing, results, strict=True):
         fitted[key] = pickle.dumps(fit.steps)
         training_rows[key] = rows_left
-        note_of[key] = fit.note
-    described = [(key, " + ".join(route.steps(level)), note_of[key]) for key, route in wanted.items()]
+        notes[key] = fit.note
+    described = [(key, " + ".join(route.steps(level)), notes[key]) for key, route in wanted.items()]
     rows = pd.DataFrame(described, columns=["key", "steps", "note"]).astype("str")
     return Fits(
         rows,
         fitted={key: fitted[key] for key in wanted},
         training_rows={key: training_rows[key] for key in wanted},
         steps=", ".join(rows.steps.unique()) or "none",
-        notes={name: note for name, route in with_steps.items() if (note := note_of[route.keys[level]])},
+        notes={name: note for name, route in with_steps.items() if (note := notes[route.keys[level]])},
     )
 
 
@@ -154,6 +160,11 @@ def fit_levels(plan: Plan, fold: Fold) -> dict[str, Fits]:
     for level in LEVELS:
         fits[level] = fit_level(level, plan, fold, dict(fits))
     return fits
+
+
+def note_of(fits: dict[str, Fits], recipe: str) -> str:
+    """All that a recipe's fits have to say."""
+    return "; ".join(level.notes[recipe] for level in fits.values() if recipe in level.notes)
 
 
 def predictors(plan: Plan, fold: Fold, fits: dict[str, Fits], names: list[str]) -> dict[str, Predictor]:

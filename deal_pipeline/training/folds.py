@@ -16,6 +16,7 @@ from deal_pipeline.training.audit import audit
 from deal_pipeline.training.examples import Cases
 from deal_pipeline.training.gaps import with_gaps_hidden
 from deal_pipeline.training.plan import WALK_FORWARD, Plan
+from deal_pipeline.training.recipes import SENTIMENT_MEAN
 from deal_pipeline.training.survivors import survivor_leaks
 
 MIN_ROWS = 100
@@ -42,6 +43,7 @@ class Fold:
 
     @cached_property
     def labelled(self) -> pd.DataFrame:
+        """The training rows whose outcome is known."""
         return self.training.dropna(subset="outcome").reset_index(drop=True)
 
     @cached_property
@@ -95,6 +97,7 @@ def _varies(column: pd.Series) -> bool:
 
 
 def _suspects(plan: Plan, cases: Cases, features: pd.DataFrame, labelled: pd.DataFrame) -> dict[str, str]:
+    """Each feature that seems to leak the outcome, with the reason."""
     found = audit(features, labelled.outcome, labelled.year, plan.users_features)
     if from_prices := [name for name in features if name in RUN_UP | OFFER_PRICING]:
         cover = cases.rows.set_index(["year", "id"])[["has_price", "delisted_pct"]]
@@ -108,9 +111,8 @@ def _suspects(plan: Plan, cases: Cases, features: pd.DataFrame, labelled: pd.Dat
 
 
 def _named_by(plan: Plan, names: list[str], daily_scores: list[str]) -> set[str]:
-    """The features that settings name. A ratio's ranks go with it, and the daily scores with their mean."""
-    ranks = [name for name, feature in plan.catalogue.items() if feature.ratio in names]
-    return {*names, *ranks, *(daily_scores if "sentiment_mean" in names else [])}
+    """The named features, with the ranks of each ratio among them, and the daily scores if their mean is named."""
+    return plan.with_ranks(names).union(daily_scores if SENTIMENT_MEAN in names else [])
 
 
 def split(plan: Plan, cases: Cases, year: int) -> Fold:

@@ -37,10 +37,11 @@ class Forecaster:
 
     @property
     def columns(self) -> set[str]:
+        """The features that any member uses."""
         return {name for member in self.members.values() for name in member.columns}
 
     def explain(self, features: pd.DataFrame) -> pd.DataFrame:
-        """Each row adds up to the log-odds of its forecast."""
+        """SHAP values, with a column a feature. Each row adds up to the log-odds of its forecast."""
         tasks = [partial(member.contributions, features, self.background) for member in self.members.values()]
         total = pd.DataFrame({BASE: np.full(len(features), self.blend.intercept)})
         for name, values in zip(self.members, fan_out(tasks), strict=True):
@@ -92,7 +93,7 @@ def _blend_weights(plan: Plan, fold: Fold, earlier: list[Scores]) -> dict[str, f
     return fit_weights(scores.loc[known.index], known.outcome.to_numpy(), weight, known.year.to_numpy())
 
 
-def _levelled(weights: dict[str, float], plan: Plan, fold: Fold, members: dict[str, Predictor]) -> Blend:
+def _calibrated(weights: dict[str, float], plan: Plan, fold: Fold, members: dict[str, Predictor]) -> Blend:
     """The blend whose mean forecast over recent training rows is the base rate."""
     weight = recency(plan, fold.training)
     recent = np.flatnonzero(weight > MIN_REFERENCE_WEIGHT)
@@ -102,6 +103,7 @@ def _levelled(weights: dict[str, float], plan: Plan, fold: Fold, members: dict[s
 
 
 def _accuracy(rows: pd.DataFrame) -> dict[str, float]:
+    """Metrics over the rows whose outcome is known; none until both outcomes are among them."""
     known = rows.dropna(subset="outcome")
     if known.outcome.nunique() < 2:
         return {}
@@ -118,7 +120,7 @@ def forecast(
     """A calibrated probability for each of the fold's `examples`. Their outcomes are only copied beside it."""
     members = predictors(plan, fold, fits, plan.blended)
     earlier = [each for year, each in scores.items() if year < fold.year]
-    blend = _levelled(_blend_weights(plan, fold, earlier), plan, fold, members)
+    blend = _calibrated(_blend_weights(plan, fold, earlier), plan, fold, members)
     models = [route.keys["models"] for name, route in routes(plan, fold).items() if name in members]
     rows = examples[["study", "year", "id", "name", "as_of"]].assign(
         probability=expit(blend.log_odds(scores[fold.year].log_odds)),
