@@ -8,7 +8,7 @@ import pandas as pd
 from deal_pipeline.learning.estimator import Transformer
 from deal_pipeline.learning.frames import MISSING, Array, Kinds, Scaler, matrix
 from deal_pipeline.learning.neighbours import fill_from_neighbours
-from deal_pipeline.learning.workers import in_torch_worker
+from deal_pipeline.learning.workers import in_torch_worker, one_blas_thread
 
 MIN_FILLED_SHARE = 0.3
 # With `groups`, a column of this name gives each row's period, and is used one-hot beside each group.
@@ -109,7 +109,9 @@ class Knn(Learned):
         return block.take(donors, axis=0)
 
     def _fill(self, block: Array, state: Array) -> Array:
-        return fill_from_neighbours(block, state, self.k)
+        # Rounding decides between donors that are equally near, and it varies with the number of threads.
+        with one_blas_thread():
+            return fill_from_neighbours(block, state, self.k)
 
 
 class Mice(Learned):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from joblib import cpu_count, delayed
 from joblib.externals.loky import ProcessPoolExecutor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 CORES: int = cpu_count()
@@ -34,7 +34,7 @@ def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Re
 
     Work that itself fans out may go here, as it holds no core while it waits.
     """
-    _limit_blas_threads()
+    one_blas_thread()
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, items))
 
@@ -45,14 +45,19 @@ def _on_free_core(task: Callable[[], Result]) -> Result:
 
 
 @cache
-def _limit_blas_threads() -> None:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be limited.
 
-    threadpool_limits(1, user_api="blas")
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> Any:
+    """Limits BLAS to one thread: for good, or in a `with` statement until that ends."""
+    return _blas().limit(limits=1)
 
 
 def _single_threaded(task: Callable[[], Result]) -> Result:
-    _limit_blas_threads()
+    one_blas_thread()
     return task()
 
 

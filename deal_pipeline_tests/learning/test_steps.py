@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.impute import KNNImputer
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 from deal_pipeline.learning.blend import at_base_rate, fit_weights
 from deal_pipeline.learning.classifier import BASE
@@ -49,6 +50,17 @@ def test_an_imputer_within_groups_ignores_other_groups():
     X = sample(gaps=0.1)[0].assign(**{PERIOD: 2020})
     imputer, rows = Knn(groups=[["echo", "noise"]]).fit(X), X.assign(echo=np.nan)
     pd.testing.assert_series_equal(imputer.transform(rows).echo, imputer.transform(rows.assign(signal=9.0)).echo)
+
+
+def test_knn_breaks_ties_alike_on_any_number_of_threads():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.integers(0, 4, (5000, 8)) / 0.7).add_prefix("x").mask(random.random((5000, 8)) < 0.2)
+    imputer = Knn().fit(X)
+    filled = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            filled.append(imputer.transform(X[:600]))
+    pd.testing.assert_frame_equal(*filled)
 
 
 def test_sparse_columns_are_dropped_by_name():
