@@ -14,7 +14,7 @@ import click
 
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
 
-TABLES = ("deals", "companies", "campaigns", "sentiment", "prices")
+TABLES = ("deals", "companies", "campaigns", "sentiment", "prices", "news", "events")
 STUDIES = ("completion", "rumour", "activism", "takeover")
 EXPERIMENTS = ("activist-grid", "deal-networks", "partial-sigmoid")
 HOME = click.Path(file_okay=False, resolve_path=True, path_type=Path)
@@ -66,7 +66,7 @@ def csv_options(command: Any) -> Any:
 def commands(traceback: bool) -> None:
     """Walk-forward forecasts of deal failure, rumours, activism and takeovers.
 
-    A HOME is a folder with your files under raw/deals, raw/companies, raw/campaigns, raw/sentiment or raw/prices.
+    A HOME is a folder with your files under raw/, in a folder for each table, such as raw/deals or raw/prices.
     """
 
 
@@ -208,6 +208,26 @@ def retract(home: Path, batch: int, why: str) -> None:
     click.echo(
         f"Batch {batch} is retracted. The next run shows that, and publishes again any forecast that still holds."
     )
+
+
+@commands.group()
+def fetch() -> None:
+    """Download public data into a home."""
+
+
+@fetch.command()
+@home_argument
+@click.option("--contact", required=True, help='Your name and email address, which the SEC asks for: "NAME ADDRESS".')
+@click.option("--years", metavar="A:B", callback=_years, help="Default: this year and the ten before.")
+def sec(home: Path, contact: str, years: range | None) -> None:
+    """Download the SEC's filing index into raw/events/. Quarters that are already whole are not fetched again."""
+    from deal_pipeline.sec import fetch_index
+    from deal_pipeline.settings import load_settings
+    from deal_pipeline.warehouse.files import sole_writer
+
+    with sole_writer(home):
+        for line in fetch_index(home, contact, years, load_settings(home).events.sec_url, date.today()):
+            click.echo(line)
 
 
 @commands.command()

@@ -12,10 +12,12 @@ import dagster as dg
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
+from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
 from deal_pipeline.orchestration.home import settings_or_defaults, years_with_data
 from deal_pipeline.orchestration.io_manager import warehouse
 from deal_pipeline.orchestration.lineage import IO_MANAGER, REFRESH, SITE, key_of, nodes_of, slug, years_from
+from deal_pipeline.orchestration.news_assets import news_assets
 from deal_pipeline.orchestration.notices import failure_sensor
 from deal_pipeline.orchestration.resource import home_resource
 from deal_pipeline.orchestration.site_assets import site_asset
@@ -40,6 +42,7 @@ class Pipeline:
     def assets(self) -> list[dg.AssetsDefinition]:
         years = years_from(self.first_year)
         assets = table_assets(settings_or_defaults(self.home), years)
+        assets += news_assets(years)
         for study in STUDIES.values():
             assets += [*fold_assets(study, years), *study_assets(study), trial_asset(study)]
             assets += trading_assets(study, years) if study.has_deal_sheet else []
@@ -72,7 +75,7 @@ class Pipeline:
         return dg.Definitions(
             assets=[*source_assets(), *self.assets],
             jobs=list(jobs.values()),
-            schedules=[refreshers.schedule()],
+            schedules=[refreshers.schedule(), fetch_schedule(self.home)],
             sensors=[refreshers.sensor(), automation.watch_sensor(self.home), failure_sensor(self.home, self.nodes)],
             resources={"home": home_resource(self.home, self.nodes, assets, self.job), IO_MANAGER: warehouse},
             # A step in a process of its own would spend seconds on imports. Fits fan out by themselves.
