@@ -5,7 +5,6 @@ from pathlib import Path
 
 from deal_pipeline import api
 from deal_pipeline.plugins import OWN_STUDIES
-from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.studies.study import Study
 from deal_pipeline.warehouse.views import VIEWS
@@ -24,11 +23,8 @@ ABOUT_VIEWS = """## Views
 [Reports](reports.md#sql) says what each view holds. `experiment_results` and `trials` gain further columns when an
 experiment or a trial has run.
 """
-# Views whose columns are listed elsewhere.
-DESCRIBED = {
-    **{name: f"As in the [data dictionary](dictionary.md#{name})" for name in TABLES},
-    "features": "`study`, `year`, `id`, each [feature](#features) above, and a column for each day's sentiment",
-}
+# Its columns are the features, which are listed already.
+FEATURES_VIEW = "`study`, `year`, `id`, each [feature](#features) above, and a column for each day's sentiment"
 
 
 def _listed(names: list[str]) -> str:
@@ -54,7 +50,7 @@ def _feature_sections() -> list[str]:
 def _view_table(home: Path) -> str:
     lines = ["| view | columns |", "|---|---|"]
     for name in VIEWS:
-        columns = DESCRIBED.get(name) or _listed(list(api.sql(home, f"FROM {name} LIMIT 0")))
+        columns = FEATURES_VIEW if name == "features" else _listed(list(api.sql(home, f"FROM {name} LIMIT 0")))
         lines.append(f"| `{name}` | {columns} |")
     return "\n".join(lines) + "\n"
 

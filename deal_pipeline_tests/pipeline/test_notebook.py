@@ -86,6 +86,18 @@ class TestTheWorkedExample:
         pd.testing.assert_frame_equal(after.scores, before.scores)
         assert after.overall.roc_auc.tolist() == pytest.approx((1 - before.overall.roc_auc).tolist())
 
+    def test_a_year_that_used_a_leak_is_left_out_and_an_empty_feature_is_named(self, example):
+        home = Home(example / "my-home", {}, TODAY)
+        examples = home.ledger.store.stored("experiments/compare-models/examples").read(Examples)
+        plan = comparison_plan(home.settings, "compare-models")
+        plan.recipes["no-attitude"].withhold.append("sentiment_mean")
+        # The fold of 2018 learns from too few rows that carry this leak for its own audit to see it.
+        leaks = examples.rows.known_on > "2018-01-01"
+        examples.features["log_value"] = examples.features.log_value.mask(leaks, 100 * examples.rows.outcome)
+        comparison = compare_recipes(plan, examples, (2018, 2020))
+        assert 2018 not in comparison.tested_years and "found a leak in log_value: 2018" in comparison.notes[0]
+        assert comparison.notes[-1].startswith("No recipe had sentiment_mean")
+
     def test_an_edit_of_the_estimator_outdates_its_fit_and_no_other(self, example):
         path = example / "my-home"
         nodes = Pipeline(path, 2017).nodes
