@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup demo test lint dictionary
+.PHONY: setup demo test lint dictionary reference
 
 setup: .venv/.installed
 
@@ -25,3 +25,7 @@ lint: setup
 
 dictionary: setup
 	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md
+
+reference: setup
+	home=$$(mktemp -d) && $(BIN)/deal-pipeline demo $$home && \
+		$(BIN)/python -m deal_pipeline.reference $$home > docs/reference.md && rm -r $$home

@@ -13,9 +13,9 @@ from typing import Any
 import click
 
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError
+from deal_pipeline.plugins import STUDY_NAMES as STUDIES
 
 TABLES = ("deals", "companies", "campaigns", "sentiment", "prices", "news", "events")
-STUDIES = ("completion", "rumour", "activism", "takeover")
 EXPERIMENTS = ("activist-grid", "deal-networks", "partial-sigmoid")
 HOME = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -128,15 +128,16 @@ def run(home: Path, studies: tuple[str, ...], years: range | None, as_of: date) 
 
 @commands.command()
 @home_argument
-@click.argument("name", type=click.Choice(EXPERIMENTS))
+@click.argument("name", metavar=f"{{{'|'.join(EXPERIMENTS)}|compare-NAME}}")
 @years_option
 def experiment(home: Path, name: str, years: range | None) -> None:
-    """Rerun a paper's comparison, by default on the newest fully labelled year."""
+    """Rerun a paper's comparison, by default on the newest fully labelled year, or run one of pipeline.toml's."""
     from deal_pipeline.orchestration import launch
     from deal_pipeline.warehouse.files import sole_writer
 
     with sole_writer(home):
-        click.echo("\n".join([*launch.experiment(home, name, years), f"Report: {home / 'reports' / name}.html"]))
+        run_it = launch.experiment if name in EXPERIMENTS else launch.comparison
+        click.echo("\n".join([*run_it(home, name, years), f"Report: {home / 'reports' / name}.html"]))
 
 
 @commands.command()

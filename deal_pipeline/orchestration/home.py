@@ -12,6 +12,7 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.loading import market_of
 from deal_pipeline.news.scores import scorer_version
 from deal_pipeline.orchestration.lineage import slug
+from deal_pipeline.plugins import named_code_version
 from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
@@ -121,7 +122,8 @@ class Home:
         for part in rest:
             value = value[part]
         # As text, since a hash sorts keys and their order counts: of two patterns that match a file, the later wins.
-        return json.dumps(value, default=str)
+        text = json.dumps(value, default=str)
+        return text + named_code_version(text)
 
 
 def settings_or_defaults(home: Path) -> Settings:

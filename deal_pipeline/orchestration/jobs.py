@@ -11,6 +11,7 @@ import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
+from deal_pipeline.orchestration.comparison_assets import comparison_assets
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
 from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
@@ -39,6 +40,11 @@ class Pipeline:
     first_year: int
 
     @cached_property
+    def comparisons(self) -> dict[str, str]:
+        """The study of each of the user's comparisons."""
+        return {name: each.study for name, each in settings_or_defaults(self.home).experiments.comparisons.items()}
+
+    @cached_property
     def assets(self) -> list[dg.AssetsDefinition]:
         years = years_from(self.first_year)
         assets = table_assets(settings_or_defaults(self.home), years)
@@ -48,6 +54,8 @@ class Pipeline:
             assets += trading_assets(study, years) if study.has_deal_sheet else []
         for experiment in EXPERIMENTS.values():
             assets += experiment_assets(experiment)
+        for name, compared in self.comparisons.items():
+            assets += comparison_assets(name, STUDIES[compared])
         return [*assets, site_asset()]
 
     @cached_property
@@ -61,9 +69,10 @@ class Pipeline:
 
     @cached_property
     def definitions(self) -> dg.Definitions:
-        assets = {slug(name): self.assets_of(name) for name in EXPERIMENTS}
+        assets = {slug(name): self.assets_of(name) for name in (*EXPERIMENTS, *self.comparisons)}
         assets[REFRESH] = [*self.assets_of(*STUDIES), SITE]
         descriptions = {slug(name): experiment.question for name, experiment in EXPERIMENTS.items()}
+        descriptions |= {slug(name): f"Compares your recipes for {study}." for name, study in self.comparisons.items()}
         descriptions[REFRESH] = "Builds every study's forecasts and the report, reusing what is up to date."
         jobs = {
             name: dg.define_asset_job(

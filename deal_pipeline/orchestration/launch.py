@@ -11,6 +11,7 @@ from pathlib import Path
 from deal_pipeline.errors import NoResult, PipelineError
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.experiments.comparing import Results, newest_labelled_year
+from deal_pipeline.experiments.own_recipes import RecipeComparison, comparison_plan
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.orchestration.home import Home, years_with_data
 from deal_pipeline.orchestration.instance import open_instance
@@ -21,6 +22,7 @@ from deal_pipeline.orchestration.refusals import in_words
 from deal_pipeline.orchestration.runs import Requester
 from deal_pipeline.orchestration.tags import COMMAND_LINE
 from deal_pipeline.reports import summary
+from deal_pipeline.reports.comparison import comparison_lines
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
@@ -158,3 +160,21 @@ def experiment(path: Path, name: str, years: range | None) -> list[str]:
     for year in sorted(found.comparisons.keys() & set(years)):
         lines += summary.of_comparison(EXPERIMENTS[name], found.comparisons[year], home.is_simulated)
     return lines
+
+
+def comparison(path: Path, name: str, years: range | None) -> list[str]:
+    """Runs a comparison of the user's recipes, and gives its figures."""
+    pipeline, home = _pipeline(path, None, date.today())
+    if name not in pipeline.comparisons:
+        names = ", ".join([*EXPERIMENTS, *pipeline.comparisons])
+        raise PipelineError(f"there is no experiment named {name!r}. Choose from: {names}")
+    if years:
+        raise PipelineError(f"{name} takes its years from pipeline.toml, such as years = [{years[0]}, {years[-1]}]")
+    check_recipes(comparison_plan(home.settings, name))
+    with _requester(pipeline, slug(name), home.as_of) as requester:
+        requester.request(pipeline.assets_of(name), years_with_data(path, home.as_of))
+        requester.update_site()
+    try:
+        return comparison_lines(_stored(home, f"{slug(name)}/results").read(RecipeComparison), home.is_simulated)
+    except NoResult as reason:
+        raise PipelineError(f"{name} has no result: {reason}") from None

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
+from deal_pipeline.settings.studies import COMPARISON_PREFIX
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse import encoding
 from deal_pipeline.warehouse.files import digest, file_digest
@@ -48,6 +49,12 @@ def years_from(first: int) -> Partitions:
 def slug(name: str) -> str:
     """A name as Dagster takes it."""
     return name.replace("-", "_")
+
+
+def experiment_of(owner: str) -> str | None:
+    """The experiment whose assets' keys begin with this, if there is one."""
+    name = owner.replace("_", "-")
+    return name if name in EXPERIMENTS or name.startswith(COMPARISON_PREFIX) else None
 
 
 def key_of(name: str) -> dg.AssetKey:
@@ -111,8 +118,8 @@ def _folder(name: str) -> str:
     owner, _, stage = name.partition("/")
     if owner in STUDIES:
         return f"studies/{name}"
-    experiments = {slug(experiment): experiment for experiment in EXPERIMENTS}
-    return f"experiments/{experiments[owner]}/{stage}" if owner in experiments else name
+    experiment = experiment_of(owner)
+    return f"experiments/{experiment}/{stage}" if experiment else name
 
 
 def _reach(spec: dg.AssetSpec, source: dg.AssetSpec, mapping: dg.PartitionMapping | None) -> Reach:

@@ -9,8 +9,7 @@ from pathlib import Path
 import dagster as dg
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.experiments import EXPERIMENTS
-from deal_pipeline.orchestration.lineage import slug
+from deal_pipeline.orchestration.lineage import experiment_of
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse.ledger import Place
 
@@ -39,9 +38,9 @@ def _remedy(home: Path, outdated: list[str]) -> str:
     """The job and the command that build these assets."""
     owners = {asset.partition("/")[0] for asset in outdated}
     quoted = shlex.quote(str(home))
-    for name in EXPERIMENTS:
-        if slug(name) in owners:
-            return f"the job `{slug(name)}`, or run: deal-pipeline experiment {quoted} {name}"
+    for owner in sorted(owners):
+        if name := experiment_of(owner):
+            return f"the job `{owner}`, or run: deal-pipeline experiment {quoted} {name}"
     studies = "".join(f" --study {name}" for name in STUDIES if name in owners)
     return f"the job `refresh`, or run: deal-pipeline run {quoted}{studies}"
 

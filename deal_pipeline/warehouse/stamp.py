@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from deal_pipeline.plugins import named_code_version
 from deal_pipeline.warehouse.files import data_files, digest, file_digest, listing, write_whole
 from deal_pipeline.warehouse.versions import package_version
 
@@ -14,7 +15,11 @@ STAMP = Path("dagster") / "last-run.json"
 
 def inputs_of(home: Path, request: Any) -> str:
     files = [*data_files(home / "raw"), home / "pipeline.toml", home / "rates.csv"]
-    return digest(package_version(), request, [(path.relative_to(home), file_digest(path)) for path in files])
+    settings = home / "pipeline.toml"
+    users_code = named_code_version(settings.read_text(errors="replace")) if settings.is_file() else ""
+    return digest(
+        package_version(), users_code, request, [(path.relative_to(home), file_digest(path)) for path in files]
+    )
 
 
 def _state(home: Path, inputs: str, as_of: date, stamp: dict[str, Any]) -> str:

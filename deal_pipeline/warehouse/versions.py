@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
 
+from deal_pipeline.plugins import ADDED_STUDIES, OWN_STUDIES, named_code_version
 from deal_pipeline.warehouse.files import data_files, digest, file_digest
 
 PACKAGE = Path(__file__).parents[1]
@@ -16,6 +17,8 @@ DATA = {
     "ingest/layout.py": "ingest/layouts",
     "reports/pages.py": "reports/templates",
 }
+# It imports the studies by name, ours and those that other packages add.
+STUDY_REGISTRY = PACKAGE / "studies" / "__init__.py"
 # The package imports itself in this one form. It gives the module, and the names that may be modules of it.
 IMPORT = re.compile(r"^\s*from deal_pipeline([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -28,6 +31,10 @@ def _libraries() -> str:
     return digest(sys.version_info[:2], [version(name) for name in [*names, xgboost]])
 
 
+def _added_studies() -> str:
+    return digest(ADDED_STUDIES, named_code_version(str(ADDED_STUDIES)))
+
+
 def _source_of(module: str) -> Path | None:
     """The file of a module, which is named without the package: `.training.folds`."""
     path = PACKAGE.joinpath(*module.split("."))
@@ -37,7 +44,7 @@ def _source_of(module: str) -> Path | None:
 @cache
 def _imports(source: Path) -> set[Path]:
     """The package's files that a source file imports."""
-    modules = []
+    modules = [f".studies.{name}" for name in OWN_STUDIES] if source == STUDY_REGISTRY else []
     for module, names in IMPORT.findall(source.read_text(encoding="utf-8")):
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
     return {file for module in modules if (file := _source_of(module))}
@@ -59,9 +66,11 @@ def code_version(*modules: str) -> str:
     data = {
         file for reader, folder in DATA.items() if PACKAGE / reader in sources for file in data_files(PACKAGE / folder)
     }
-    return digest(_libraries(), [_hash(file) for file in sorted(sources | data)])[:12]
+    added = _added_studies() if STUDY_REGISTRY in sources else None
+    return digest(_libraries(), added, [_hash(file) for file in sorted(sources | data)])[:12]
 
 
 def package_version() -> str:
     """A hash of every file of this package, and of the libraries' versions."""
-    return digest(_libraries(), [_hash(file) for file in data_files(PACKAGE) if "__pycache__" not in file.parts])
+    files = [file for file in data_files(PACKAGE) if "__pycache__" not in file.parts]
+    return digest(_libraries(), _added_studies(), [_hash(file) for file in files])
