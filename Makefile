@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup demo test lint dictionary constraints
+.PHONY: setup demo test lint dictionary reference constraints
 
 setup: .venv/.installed
 
@@ -29,3 +29,7 @@ dictionary: setup
 # Records the versions in .venv. Upgrade them with pip, and see the tests pass, first.
 constraints:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+reference: setup
+	home=$$(mktemp -d) && $(BIN)/deal-pipeline demo $$home && \
+		$(BIN)/python -m deal_pipeline.reference $$home > docs/reference.md && rm -r $$home

@@ -7,12 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
+import psutil
 from joblib import cpu_count, delayed
 from joblib.externals.loky import ProcessPoolExecutor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 CORES: int = cpu_count()
@@ -30,8 +32,11 @@ def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None)
 
 
 def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
-    """On threads. Work that itself fans out may go here, as it holds no core while it waits."""
-    _limit_blas_threads()
+    """The result of `work` for each item, on threads.
+
+    Work that itself fans out may go here, as it holds no core while it waits.
+    """
+    one_blas_thread()
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, items))
 
@@ -42,14 +47,19 @@ def _on_free_core(task: Callable[[], Result]) -> Result:
 
 
 @cache
-def _limit_blas_threads() -> None:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be limited.
 
-    threadpool_limits(1, user_api="blas")
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> Any:
+    """Limits BLAS to one thread: for good, or in a `with` statement until that ends."""
+    return _blas().limit(limits=1)
 
 
 def _single_threaded(task: Callable[[], Result]) -> Result:
-    _limit_blas_threads()
+    one_blas_thread()
     return task()
 
 
@@ -60,18 +70,24 @@ def _torch_pool() -> ProcessPoolExecutor:
 
 
 def stop_torch_workers() -> None:
-    """A process that `multiprocessing` started, as Dagster's runs are, would wait for them for ever as it exits."""
+    """Ends the workers.
+
+    A process that `multiprocessing` started, as Dagster's runs are, would wait for them for ever as it exits.
+    """
     if _torch_pool.cache_info().currsize:
         _torch_pool().shutdown(kill_workers=True)
         _torch_pool.cache_clear()
 
 
 def _end_with(parent: int) -> None:
-    """A worker would otherwise outlive a run that is killed."""
+    """Ends this worker when its parent ends. It would otherwise outlive a run that is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # Windows gives an orphan no new parent, so the process itself is watched.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

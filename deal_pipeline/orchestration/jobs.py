@@ -12,6 +12,7 @@ import dagster as dg
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
 from deal_pipeline.orchestration.company_assets import company_assets
+from deal_pipeline.orchestration.comparison_assets import comparison_assets
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
 from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
@@ -28,6 +29,7 @@ from deal_pipeline.orchestration.table_assets import table_assets
 from deal_pipeline.orchestration.tags import HOME
 from deal_pipeline.orchestration.trading_assets import trading_assets
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.training.company_odds import OWN_EVENT
 from deal_pipeline.warehouse.files import digest
 from deal_pipeline.warehouse.ledger import Node
 
@@ -40,6 +42,11 @@ class Pipeline:
     first_year: int
 
     @cached_property
+    def comparisons(self) -> dict[str, str]:
+        """The study of each of the user's comparisons."""
+        return {name: each.study for name, each in settings_or_defaults(self.home).experiments.comparisons.items()}
+
+    @cached_property
     def assets(self) -> list[dg.AssetsDefinition]:
         years = years_from(self.first_year)
         assets = table_assets(settings_or_defaults(self.home), years)
@@ -47,9 +54,11 @@ class Pipeline:
         for study in STUDIES.values():
             assets += [*fold_assets(study, years), *study_assets(study), trial_asset(study)]
             assets += trading_assets(study, years) if study.has_deal_sheet else []
-            assets += company_assets(study) if study.is_about_companies else []
+            assets += company_assets(study) if study.name in OWN_EVENT else []
         for experiment in EXPERIMENTS.values():
             assets += experiment_assets(experiment)
+        for name, compared in self.comparisons.items():
+            assets += comparison_assets(name, STUDIES[compared])
         return [*assets, site_asset()]
 
     @cached_property
@@ -63,9 +72,10 @@ class Pipeline:
 
     @cached_property
     def definitions(self) -> dg.Definitions:
-        assets = {slug(name): self.assets_of(name) for name in EXPERIMENTS}
+        assets = {slug(name): self.assets_of(name) for name in (*EXPERIMENTS, *self.comparisons)}
         assets[REFRESH] = [*self.assets_of(*STUDIES), SITE]
         descriptions = {slug(name): experiment.question for name, experiment in EXPERIMENTS.items()}
+        descriptions |= {slug(name): f"Compares your recipes for {study}." for name, study in self.comparisons.items()}
         descriptions[REFRESH] = "Builds every study's forecasts and the report, reusing what is up to date."
         jobs = {
             name: dg.define_asset_job(

@@ -84,7 +84,8 @@ class Requester:
             return
         yearly = [asset for asset in assets if self.nodes[asset].is_yearly]
         # Outcomes come from later years, so examples need their tables in every year.
-        tables = [asset for asset in yearly if "/" not in asset or not self.nodes[asset].follows]
+        tables = [asset for asset in assets if "/" not in asset and asset != SITE]
+        tables += [asset for asset in yearly if "/" in asset and not self.nodes[asset].follows]
         self.request_outdated(tables, every_year)
         folds = [asset for asset in yearly if asset not in tables]
         self.request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
