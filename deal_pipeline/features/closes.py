@@ -1,5 +1,7 @@
 """Each security's closes, with its stated splits and without its bad ticks."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,13 @@ SMALL_SPLITS = (5 / 4, 3 / 2)
 SMALL_SPLIT_TOLERANCE = 0.015
 # The share of securities that stop trading is measured over a year, and is not known from less than half of one.
 YEAR_DAYS = 365
+# Fewer securities than this are a list of targets, and say nothing of the market.
+BROAD_MARKET = 500
+# A larger move in a day is a firm's own news, or a split.
+LARGEST_MARKET_MOVE = 0.2
+# Cheaper securities, warrants among them, decay in a way that the market does not.
+PENNY_STOCK_USD = 10
+LONG_WEEKEND_DAYS = 5
 
 
 class PriceHistory(DailySeries):
@@ -25,6 +34,7 @@ class PriceHistory(DailySeries):
     def __init__(self, prices: pd.DataFrame) -> None:
         super().__init__(prices, "traded_on", "close_usd")
         self._currency = prices.currency
+        self._volume = prices.volume_shares.to_numpy()
         self._shares = np.broadcast_to(1.0, len(self._keys))
         if prices.split_factor.notna().any():
             factors = pd.Series(prices.split_factor.to_numpy()[self._rows]).fillna(1)
@@ -84,10 +94,28 @@ class PriceHistory(DailySeries):
         is_known = starts.searchsorted(day - YEAR_DAYS // 2) > long_gone
         return np.where(is_known, 100 * delisted / listed.clip(1), np.nan)
 
+    @cached_property
+    def _market_index(self) -> pd.Series:
+        """By day: the worth of an equal stake in every security. It stands still on days with few closes."""
+        worth = self._values * self._shares
+        moves = worth[1:] / worth[:-1] - 1
+        is_counted = (np.diff(self._keys) <= LONG_WEEKEND_DAYS) & (np.abs(moves) < LARGEST_MARKET_MOVE)
+        is_counted &= self._values[:-1] >= PENNY_STOCK_USD
+        by_day = pd.Series(moves[is_counted]).groupby(self.dates_at(np.flatnonzero(is_counted) + 1))
+        return (1 + by_day.mean().where(by_day.size() >= BROAD_MARKET, 0)).cumprod()
+
+    def market_growth(self, since: pd.Series, until: pd.Series) -> pd.Series:
+        """What the market multiplied a stake by between two closes; 1 where that is not known."""
+        index = self._market_index
+        levels = np.concatenate([[1], index])
+        first, last = (levels[index.index.searchsorted(days, "right")] for days in (since, until))
+        return pd.Series(last / first, since.index).where(since.notna() & until.notna(), 1)
+
     def paths(self, series: Array, after: pd.Series, through: pd.Series) -> pd.DataFrame:
         """One row for each asked label, as `deal`, and `day` with a close. `value` is the close times `shares`.
 
-        A bad tick is known by the close after it, so this is for what happened, and never for a feature.
+        `volume` is in shares of the security's first day. A bad tick is known by the close after it, so a feature
+        may read a path only up to the day of a `last_close`.
         """
         asked, places = self.between(series, after, through)
         is_good = ~np.isin(places, self._lone_ticks)
@@ -97,6 +125,7 @@ class PriceHistory(DailySeries):
             "day": self.dates_at(places),
             "value": self._values[places] * self._shares[places],
             "shares": self._shares[places],
+            "volume": self._volume[self._rows[places]] / self._shares[places],
         }
         return pd.DataFrame(columns)
 

@@ -7,57 +7,83 @@ import pandas as pd
 
 from deal_pipeline import loading
 from deal_pipeline.orchestration import columns
-from deal_pipeline.orchestration.fold_assets import plan_settings
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, all_years, declared, same_year, up_to_year, whole
-from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year
+from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year, in_one_pass
 from deal_pipeline.studies.study import Study
 from deal_pipeline.trading import deal_sheet as sheets
+from deal_pipeline.trading import hazards as modelling
 from deal_pipeline.trading import history
 from deal_pipeline.trading import odds as chances
+from deal_pipeline.trading import signals as signalling
 from deal_pipeline.trading.backtest import Backtest
-from deal_pipeline.trading.odds import Hazards, Odds
+from deal_pipeline.trading.hazards import Hazards
+from deal_pipeline.trading.odds import Odds
 from deal_pipeline.training.folds import Fold
-from deal_pipeline.training.scores import Scores
-from deal_pipeline.warehouse.store import WHOLE, Stored, Years
+from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
 
 def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
     name = study.name
-    priced_deals = {table: all_years(table) for table in ("valid_deals", "valid_prices")}
+    # The same tables as the examples read, so that a run loads and indexes the prices once.
+    all_tables = {table: all_years(table) for table in study.table_assets}
 
     @dg.asset(
-        **declared(f"{name}/hazards", name, [chances], plan_settings(study), years),
-        ins={"split": same_year(f"{name}/split"), "scores": up_to_year(f"{name}/scores", years)},
+        **declared(f"{name}/signals", name, [signalling, loading], ["rates"], years),
+        ins={"examples": all_years(f"{name}/examples"), **all_tables},
     )
-    def hazards(context: Context, home: dg.ResourceParam[Home], split: Years, scores: Years) -> Events:
-        """A competing-risks model of when deals complete or fail."""
-        plan = home.plan(name)
-        risks = cache(lambda: chances.relative_risks(plan, scores.read(Scores)))
-        yield from by_year(context, home, lambda year: chances.learn_hazards(split[year].read(Fold), risks()))
+    def signals(context: Context, home: dg.ResourceParam[Home], examples: Years, **tables: Years) -> Events:
+        """One row per deal and set day on which it was open: its rival bids, prices and events as they stood."""
+
+        def make() -> dict[Slot, object]:
+            rows = loading.all_examples(examples).rows
+            return dict(signalling.past_signals(rows, home.market(tables, is_about_deals=True)).items())
+
+        yield from in_one_pass(context, home, make)
 
     @dg.asset(
-        **declared(f"{name}/odds", name, [chances, loading]),
-        ins={
-            "examples": all_years(f"{name}/examples"),
-            "hazards": all_years(f"{name}/hazards"),
-            "screen": whole(f"{name}/screen"),
-            "valid_deals": all_years("valid_deals"),
-        },
+        **declared(f"{name}/hazards", name, [modelling], [], years),
+        ins={"split": same_year(f"{name}/split")}
+        | {asset: up_to_year(f"{name}/{asset}", years) for asset in ("signals", "forecasts")},
+    )
+    def hazards(
+        context: Context, home: dg.ResourceParam[Home], split: Years, signals: Years, forecasts: Years
+    ) -> Events:
+        """The model of an open deal: whether it completes, is outbid or breaks, and when it closes."""
+        rows = cache(lambda: modelling.with_first_forecasts(signals.frame(), forecasts.frame()))
+        endings = cache(lambda: signals.frame("endings"))
+
+        def make(year: int) -> Hazards:
+            return modelling.learn_hazards(split[year].read(Fold), study.cutoff(year), rows(), endings())
+
+        yield from by_year(context, home, make)
+
+    @dg.asset(
+        **declared(f"{name}/odds", name, [chances, loading], ["arbitrage", "rates"]),
+        ins={asset: all_years(f"{name}/{asset}") for asset in ("examples", "signals", "hazards")}
+        | {"screen": whole(f"{name}/screen"), **all_tables},
     )
     def odds(
         context: Context,
         home: dg.ResourceParam[Home],
         examples: Years,
+        signals: Years,
         hazards: Years,
         screen: Stored,
-        valid_deals: Years,
+        **tables: Years,
     ) -> Events:
-        """One row per pending deal: its chance of failure today, and its closing date."""
+        """One row per pending deal: its three chances today, and its closing date. Also each deal's earlier odds."""
 
         def make() -> Odds:
-            cases = loading.all_examples(examples)
-            return chances.todays_odds(cases, screen.frame(), hazards.read(Hazards), valid_deals.frame())
+            return chances.all_odds(
+                loading.all_examples(examples),
+                screen.frame(),
+                signals.frame(),
+                {year: each.model for year, each in hazards.read(Hazards).items()},
+                home.market(tables, is_about_deals=True),
+                home.settings.arbitrage,
+                is_backdated=loading.accounts_of(tables)["deals"].hides_later_facts,
+            )
 
         yield from as_a_whole(context, home, make)
 
@@ -69,7 +95,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
             ["arbitrage", "rates"],
             metadata=columns.of_stage(study, "deal_sheet"),
         ),
-        ins={"odds": whole(f"{name}/odds"), "published": whole(f"{name}/published"), **priced_deals},
+        ins={"odds": whole(f"{name}/odds"), "published": whole(f"{name}/published"), **all_tables},
     )
     def deal_sheet(
         context: Context, home: dg.ResourceParam[Home], odds: Stored, published: Stored, **tables: Years
@@ -92,16 +118,18 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
             ["arbitrage", "rates"],
             metadata=columns.of_stage(study, "backtest"),
         ),
-        ins={"screen": whole(f"{name}/screen"), **priced_deals},
+        ins={"screen": whole(f"{name}/screen"), "odds": whole(f"{name}/odds"), **all_tables},
     )
-    def backtest(context: Context, home: dg.ResourceParam[Home], screen: Stored, **tables: Years) -> Events:
-        """One row per strategy that buys targets and holds them to the end."""
+    def backtest(
+        context: Context, home: dg.ResourceParam[Home], screen: Stored, odds: Stored, **tables: Years
+    ) -> Events:
+        """One row per strategy that buys targets, and holds or resizes them as their odds move."""
 
         def make() -> Backtest:
             forecasts = screen.frame()
             market = home.market(tables, is_about_deals=True)
-            return history.backtest_of(forecasts, market, home.settings.arbitrage)
+            return history.backtest_of(forecasts, odds.frame("history"), market, home.settings.arbitrage)
 
         yield from as_a_whole(context, home, make)
 
-    return [hazards, odds, deal_sheet, backtest]
+    return [signals, hazards, odds, deal_sheet, backtest]

@@ -16,9 +16,15 @@ CHECK = [
     *(Shown("roc_auc", "ROC AUC", "metric"), Shown("day_0_roc_auc", "ROC AUC, first forecast", "metric")),
     *(Shown("brier", "Brier", "metric"), Shown("day_0_brier", "Brier, first forecast", "metric")),
     Shown("close_error_days", "Close date off by, days", "count"),
-    Shown("usual_error_days", "Median time off by", "count", "The median time to close of earlier deals"),
-    Shown("usual_given_day_error_days", "Median of as-old deals off by", "count"),
+    Shown("usual_given_day_error_days", "Median of as-old deals off by", "count", "That median has hindsight"),
     Shown("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
+]
+PROBABLY_OVER = [
+    Shown("target_name", "Target", "words"),
+    Shown("bidder_name", "Bidder", "words"),
+    Shown("days_pending", "Days open", "count"),
+    Shown("probably_over", "Evidence", "words"),
+    Shown("deal_id", "Deal"),
 ]
 STRATEGIES = [
     *(
@@ -38,18 +44,22 @@ TRADES = [
     *(Shown("ending", "Ending"), Shown("probability", "Ours: fails", "share")),
     *(Shown("implied_completion", "Market: completes", "share"), Shown("expected_return_pct", "Expected", "pct")),
     Shown("return_pct", "Return before costs", "pct"),
+    Shown("hedged_return_pct", "Hedged", "pct", "With the bidder's shares sold short, at the first exchange ratio"),
     Shown("note", "Note", "words"),
 ]
 
 
 def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, is_simulated: bool) -> bytes:
-    counts = {"pending": len(sheet), "priced": int(sheet.expected_return_pct.count())}
+    is_over = sheet.probably_over.notna()
+    live = sheet[~is_over]
+    counts = {"pending": len(sheet), "priced": int(live.expected_return_pct.count()), "over": int(is_over.sum())}
     return render(
         "deal_sheet",
         "deal_sheet",
         is_simulated,
         data_end=data_end,
-        sheet=listings.deal_sheet(sheet),
+        sheet=listings.deal_sheet(live),
+        probably_over=Listing(sheet[is_over], PROBABLY_OVER),
         check=Listing(check, CHECK, empty="The files lack the end dates to check it."),
         **counts,
     )
@@ -62,6 +72,7 @@ def backtest_page(backtest: Backtest, cost_bps: float, is_simulated: bool) -> by
     values: dict[str, Any] = {
         "summary": Listing(summary, STRATEGIES),
         "market": Listing(backtest.against_market, MARKET, empty="Too few deals have both forecasts."),
+        "on_final_terms": backtest.against_market.final_terms.sum() > 0,
         "trades": Listing(
             trades.assign(name=trades.target_name, ending=trades.ending.fillna(trades.status)),
             TRADES,

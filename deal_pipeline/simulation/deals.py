@@ -12,6 +12,7 @@ SOURCES = {"Company statement": 1.3, "Newswire": 0.2, "Newspaper": -0.3, "Market
 RUMOURED_SHARE = 0.4
 CONTESTED_SHARE = 0.05
 RIVAL_WINS = 0.7
+RIVAL_RAISE = 1.1
 
 
 def _days(values: pd.Series | np.ndarray) -> pd.TimedeltaIndex:
@@ -115,7 +116,7 @@ def rival_bids(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
         first_news=announced,
         announced_on=announced,
         resolved_on=first.resolved_on + _days(wins * random.integers(20, 120, len(first))),
-        offer_price_usd=(1.1 * first.offer_price_usd).round(2),
+        offer_price_usd=(RIVAL_RAISE * first.offer_price_usd).round(2),
         premium_pct=np.nan,
         has_cash=1.0,
         has_stock=0.0,

@@ -5,7 +5,15 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import expit, logit
 
+from deal_pipeline.simulation.deals import RIVAL_RAISE
+
 NEWS_DAY_SHARE = 0.5
+# The standard deviation of a trading day's news, in log-odds. Three months of it have a ROC AUC of about 0.75.
+DAILY_NEWS = 0.12
+INTEREST_RATE = 0.04
+# The market cannot see the closing day, and discounts every deal as if it took this long.
+USUAL_DAYS = 120
+USUAL_VOLUME_SHARES = 200_000
 
 
 def _daily(deals: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.DataFrame:
@@ -39,9 +47,24 @@ def exchange_ratios(deals: pd.DataFrame) -> pd.Series:
     return ratio.round(4).where(deals.has_stock == 1)
 
 
+def _news(days: pd.DataFrame, random: Generator) -> pd.Series:
+    """What each day after the bid adds to the market's log-odds of failure. It is mostly noise."""
+    # Holders lose nothing where a bid fails because a higher one comes, so such a deal looks sound until then.
+    falls_through = (days.status == "failed") & (days.is_rival | ~days.is_contested)
+    news = random.normal((falls_through - 0.5) * DAILY_NEWS**2, DAILY_NEWS)
+    return pd.Series(news, days.index).where(days.day > days.announced_on, 0)
+
+
+def _volume(days: pd.DataFrame, news: pd.Series, random: Generator) -> pd.Series:
+    """It leaps on the bid and dies away, and is higher on a day with more news."""
+    since_bid = (days.day - days.announced_on).dt.days
+    leap = (8 * np.exp(-since_bid.clip(0) / 10)).where(since_bid >= 0, 0)
+    return (USUAL_VOLUME_SHARES * (1 + leap + news.abs() / DAILY_NEWS) * random.lognormal(0, 0.4, len(days))).round()
+
+
 def prices(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
-    """The market prices each deal at a noisy guess of its chance, and learns the outcome only on its last day."""
-    deals = deals.assign(guess=expit(logit(deals.failure_chance) + random.normal(0, 0.6, len(deals))))
+    """The market starts at a noisy guess of each deal's chance, follows the news, and is sure only on the last day."""
+    deals = deals.assign(guess=logit(deals.failure_chance) + random.normal(0, 0.6, len(deals)))
     after = pd.to_timedelta(10 * (deals.status != "completed"), "D")
     start = deals.first_news - pd.to_timedelta(45 * ~deals.is_rival, "D")
     used = deals.drop(columns=["target_name", "target_sic", "target_industry", "bidder_name", "bidder_industry"])
@@ -53,11 +76,19 @@ def prices(deals: pd.DataFrame, random: Generator) -> pd.DataFrame:
     )
     bidder = _bidder_close(days.bidder_number, days.day)
     offer = (days.exchange_ratio * bidder).fillna(days.offer_price_usd)
-    failure = days.guess.mask(days.day >= days.resolved_on, 1.0 * (days.status == "failed"))
-    waiting = 1 - 0.04 * (days.resolved_on - days.day).dt.days.clip(0, 120) / 365
-    close = alone.mask(days.day >= days.announced_on, (failure * alone + (1 - failure) * offer) * waiting)
+    # Should a rival's bid fail, the first one stands.
+    fallback = alone.mask(days.is_rival, days.offer_price_usd / RIVAL_RAISE)
+    traders = random.spawn(1)[0]
+    news = _news(days, traders)
+    failure = expit(days.guess + news.groupby(days.deal_id).cumsum())
+    days_left = (USUAL_DAYS - (days.day - days.announced_on).dt.days).clip(0)
+    is_over = days.day >= days.resolved_on
+    failure = failure.mask(is_over, 1.0 * (days.status == "failed"))
+    waiting = 1 - INTEREST_RATE * days_left.mask(is_over, 0) / 365
+    close = alone.mask(days.day >= days.announced_on, (failure * fallback + (1 - failure) * offer) * waiting)
+    targets = {"ticker": days.target_ticker, "close_usd": close, "volume_shares": _volume(days, news, traders)}
     parts = [
-        pd.DataFrame({"ticker": days.target_ticker, "traded_on": days.day, "close_usd": close}),
+        pd.DataFrame({"traded_on": days.day, **targets}),
         pd.DataFrame({"ticker": days.bidder_ticker, "traded_on": days.day, "close_usd": bidder})[days.has_stock == 1],
     ]
     return pd.concat(parts).round({"close_usd": 2})

@@ -12,6 +12,7 @@ from deal_pipeline.features.prices import (
     needs_newer_rate,
     offer_rate_growth,
 )
+from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.kinds import deal_kinds
@@ -25,6 +26,17 @@ DAY = pd.Timedelta(days=1)
 SMALLEST_REACTION = 1.03
 LARGE_PREMIUM = 1.3
 NO_REACTION = "the price never reacted to the bid, so it may be another company's"
+# Further above the offer than a dividend or a rounded rate explains, the price rests on some other payment.
+ABOVE_OFFER_TOLERANCE = 1.02
+ABOVE_THE_OFFER = "the price is above the offer"
+# An exchange ratio is inferred only if the first close after the bid lay within this multiple of the offer.
+NEAR_THE_OFFER = 1.15
+
+
+def terms_on(deals: pd.DataFrame, on: pd.Series, market: Market) -> pd.DataFrame:
+    """The deals with the offer that was known on each day: the latest one today, and the first on any earlier day."""
+    is_today = (on >= market.as_of) & (deals.status == "pending")
+    return pd.concat([deals[is_today], first_terms(deals[~is_today])]).reindex(deals.index)
 
 
 def is_for_cash(deals: pd.DataFrame) -> pd.Series:
@@ -56,6 +68,23 @@ def _offer(deals: pd.DataFrame, close: pd.DataFrame, bidder: pd.DataFrame, marke
     cash = deals.cash_per_share_usd.fillna(0).mask(deals.cash_per_share_usd.isna() & (deals.has_cash == 1))
     in_shares = deals.exchange_ratio * bidder.splits * bidder.close_usd + cash * growth
     return in_shares.where(deals.exchange_ratio.notna(), deals.offer_price_usd * growth) / close.splits
+
+
+def _inferred_ratio(deals: pd.DataFrame, series: Array, bidders: Array, prices: PriceHistory) -> pd.Series:
+    """For an offer of shares alone that states only its value: that value over the bidder's close on the eve."""
+    bidder = prices.last_close(bidders, deals.announced_on - DAY, PRICE_HOLDS_DAYS)
+    reaction = prices.last_close(series, deals.announced_on + DAY, PRICE_HOLDS_DAYS).close_usd
+    is_in_shares = (deals.has_stock == 1) & (deals.has_cash == 0) & deals.exchange_ratio.isna()
+    is_borne_out = (reaction / deals.offer_price_usd).between(1 / NEAR_THE_OFFER, NEAR_THE_OFFER)
+    return (deals.offer_price_usd / bidder.close_usd).where(is_in_shares & is_borne_out)
+
+
+def _break_price(deals: pd.DataFrame, series: Array, close: pd.DataFrame, market: Market) -> pd.Series:
+    """The last close before the first news, moved with the market since. A blank cheque's rests on its trust."""
+    first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
+    unaffected = market.closes.last_close(series, first_news - DAY, PRICE_HOLDS_DAYS)
+    growth = market.closes.market_growth(unaffected.traded_on, close.traded_on)
+    return _restated(unaffected, close, market) * growth.mask(deal_kinds(deals) == "blank-cheque merger", 1)
 
 
 def _never_reacted(
@@ -94,10 +123,11 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
     bidder_series = _series(parties(deals, "bidder", deals.announced_on), on, prices)
     close = _close_and_splits(series, deals, on, prices)
     bidder = _close_and_splits(bidder_series, deals, on, prices)
+    inferred_ratio = _inferred_ratio(deals, series, bidder_series, prices).where(on > deals.announced_on)
+    deals = deals.assign(exchange_ratio=deals.exchange_ratio.fillna(inferred_ratio))
     offer = _offer(deals, close, bidder, market)
-    first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
-    unaffected = _restated(prices.last_close(series, first_news - DAY, PRICE_HOLDS_DAYS), close, market)
-    floor = deals.deal_id.map(settings.break_prices).astype(float).fillna(unaffected)
+    users_floor = deals.deal_id.map(settings.break_prices).astype(float)
+    floor = users_floor.fillna(_break_price(deals, series, close, market))
 
     price = close.close_usd
     in_shares = deals.exchange_ratio.notna()
@@ -126,7 +156,7 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
         (offer.isna(), "no offer price"),
         (has_old_rate, f"the offer and the price differ in currency, and the rate is over a week old: {HOW_TO_UPDATE}"),
         (_never_reacted(deals, series, close, offer, market), NO_REACTION),
-        (price > offer, "the price is above the offer"),
+        (price > ABOVE_OFFER_TOLERANCE * offer, ABOVE_THE_OFFER),
         (floor.isna(), "no break price"),
         (price <= floor, "the price is at or below the break price"),
     ]
@@ -135,6 +165,8 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
         "priced_on": close.traded_on,
         "offer_usd": offer,
         "break_price_usd": floor.mask(is_unlabelled),
+        "is_break_price_set": users_floor.notna(),
+        "is_ratio_inferred": inferred_ratio.notna(),
         "note": _first_fault(faults),
         "warning": _warning(deals, series, bidder_series, close, market),
     }
@@ -160,21 +192,24 @@ def _warning(deals: pd.DataFrame, series: Array, bidders: Array, close: pd.DataF
     )
 
 
-def spreads(quoted: pd.DataFrame, failure: pd.Series, days_to_close: pd.Series) -> pd.DataFrame:
-    """A spread needs no break price, so it is given wherever the offer and the price are sound."""
-    has_spread = quoted.note.isna() | quoted.note.str.contains("break price")
+def spreads(quoted: pd.DataFrame) -> pd.DataFrame:
+    """The `spread_pct`, and the chance of completion that the price implies. Only the second needs a break price."""
+    has_spread = quoted.note.isna() | quoted.note.str.contains("break price") | (quoted.note == ABOVE_THE_OFFER)
     price = quoted.price_usd.where(has_spread)
-    offer = quoted.offer_usd
     floor = quoted.break_price_usd.where(quoted.note.isna())
-    spread = 100 * (offer / price - 1)
-    implied = (price - floor) / (offer - floor)
+    implied = (price - floor) / (quoted.offer_usd - floor).where(quoted.offer_usd > floor)
     return pd.DataFrame(
-        {
-            "spread_pct": spread,
-            "annualised_spread_pct": spread * 365 / days_to_close.where(days_to_close > 0),
-            "implied_completion": implied,
-            "completion_probability": 1 - failure,
-            "gap": 1 - failure - implied,
-            "expected_return_pct": 100 * (((1 - failure) * offer + failure * floor) / price - 1),
-        }
+        {"spread_pct": 100 * (quoted.offer_usd / price - 1), "implied_completion": implied.clip(upper=1)}
     )
+
+
+def expected_return_pct(quoted: pd.DataFrame, odds: pd.DataFrame) -> pd.Series:
+    """What a share fetches in each of the three endings, weighed by the `odds`, over its price."""
+    # A break price that the user set is what they expect to get.
+    if_broken = quoted.break_price_usd * odds.break_payoff.mask(quoted.is_break_price_set, 1)
+    worth = (
+        (1 - odds.failure_probability) * quoted.offer_usd * odds.completed_payoff
+        + odds.outbid_probability * quoted.offer_usd * odds.outbid_payoff
+        + odds.break_probability * if_broken.clip(upper=quoted.price_usd)
+    )
+    return 100 * (worth / quoted.price_usd - 1).where(quoted.note.isna())

@@ -1,18 +1,19 @@
-"""Buy each target at the first close after the forecast, and hold it until the deal ends."""
+"""Buy each target at the first close after the forecast, and hold it until the deal ends or its odds say to sell."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.evaluation.metrics import DRAWS, measure, resamples, with_intervals
+from deal_pipeline.evaluation.metrics import DRAWS
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.ingest.kinds import all_bidders, offers
 from deal_pipeline.settings import Arbitrage
-from deal_pipeline.trading.arbitrage import NO_REACTION, quotes, spreads
-from deal_pipeline.trading.holdings import WEEK, holdings
+from deal_pipeline.trading.arbitrage import NO_REACTION, expected_return_pct, quotes, spreads
+from deal_pipeline.trading.holdings import WEEK, hedges, holdings
+from deal_pipeline.trading.judging import against_market
 
 WEEKDAYS_A_YEAR = 261
 BLOCK_DAYS = 20
@@ -30,16 +31,26 @@ class Backtest:
 
 
 def daily_returns(held: pd.DataFrame, stakes: pd.Series, cost_bps: float) -> pd.Series:
-    """The day's profit over the value of all positions. Nothing is rebalanced, and idle days earn nothing."""
+    """The day's profit over the value of all targets held. Idle days earn nothing.
+
+    `stakes` gives, for each row held, the position after that close, in dollars at the deal's first close.
+    """
     by_deal = held.groupby("deal")
-    value = stakes[held.deal].to_numpy() * held.value / by_deal.value.transform("first")
-    before = value.groupby(held.deal).shift()
-    bought = value.where(before.isna(), 0)
-    sold = value.mask(held.deal.duplicated(keep="last"), 0)
-    flows = pd.DataFrame({"bought": bought, "sold": sold, "gain": value - before}).groupby(held.day).sum()
+    shares = (stakes / by_deal.value.transform("first")).where(held.deal.duplicated(keep="last"), 0)
+    before = shares.groupby(held.deal).shift(fill_value=0)
+    traded = shares - before
+    flows = pd.DataFrame(
+        {
+            "bought": traded.clip(lower=0) * held.value,
+            "change": (shares * held.value).groupby(held.deal).diff().fillna(shares * held.value),
+            "gain": before * (by_deal.value.diff() - by_deal.hedge.diff()),
+            "turnover": traded.abs() * (held.value + held.hedge),
+        }
+    )
+    flows = flows.groupby(held.day).sum()
     # A position with no close on a day is still part of the book.
-    invested = (flows.bought + flows.gain - flows.sold).cumsum().shift(fill_value=0) + flows.bought
-    returns = (flows.gain - cost_bps / 10_000 * (flows.bought + flows.sold)) / invested.where(invested > 1e-9)
+    invested = flows.change.cumsum().shift(fill_value=0) + flows.bought
+    returns = (flows.gain - cost_bps / 10_000 * flows.turnover) / invested.where(invested > 1e-9)
     return returns.reindex(returns.index.union(pd.bdate_range(returns.index[0], returns.index[-1]))).fillna(0)
 
 
@@ -67,22 +78,29 @@ def performance(returns: pd.Series) -> dict[str, float]:
     }
 
 
-def _against_market(trades: pd.DataFrame) -> pd.DataFrame:
-    both = trades.dropna(subset=["implied_completion", "outcome"])
-    if both.outcome.nunique() < 2:
-        return pd.DataFrame({"forecast": []}, dtype="str")
-    truth, weights = both.outcome.to_numpy(), resamples(len(both))
-    ours, theirs = (
-        measure(truth, each.to_numpy(), np.nan, weights) for each in (both.probability, 1 - both.implied_completion)
-    )
-    named = {"ours": ours, "market-implied": theirs, "ours less the market's": ours - theirs}
-    counts = {"deals": len(both), "failed": int(truth.sum())}
-    return pd.DataFrame(
-        {"forecast": name, **counts, **with_intervals(draws[["roc_auc", "brier"]])} for name, draws in named.items()
-    )
+def _odds_in_force(held: pd.DataFrame, deals: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
+    """For each row held, its deal's latest odds from before that day: no close is traded on the odds that it made."""
+    days = held[["day"]].assign(deal_id=held.deal.map(deals.deal_id)).sort_values("day", kind="stable")
+    odds = odds.rename(columns={"day": "days_open"}).sort_values("as_of", kind="stable")
+    latest = pd.merge_asof(days, odds, left_on="day", right_on="as_of", by="deal_id", allow_exact_matches=False)
+    return latest.set_axis(days.index).sort_index()
 
 
-def _trades(deals: pd.DataFrame, held: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
+def _stakes(held: pd.DataFrame, bought: pd.DataFrame, trades: pd.DataFrame, odds: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each strategy's stake for each row held, whose `odds` are those in force."""
+    is_first_forecast = odds.as_of == held.deal.map(bought.as_of)
+    expected = odds.expected_return_pct.mask(is_first_forecast, held.deal.map(trades.expected_return_pct))
+    return {
+        "Hold all deals": pd.Series(1.0, held.index),
+        "Skip the riskiest": held.deal.map(bought.band != "high").astype(float),
+        "Size by expected return": expected.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
+        "Sell likely breaks": (odds.break_probability < held.deal.map(bought.base_rate)).astype(float),
+    }
+
+
+def _trades(
+    deals: pd.DataFrame, held: pd.DataFrame, odds: pd.DataFrame, market: Market, settings: Arbitrage
+) -> pd.DataFrame:
     """One row for each deal that has closes to trade at, and whose price answered its bid."""
     first = held.groupby("deal").first()
     last = held.groupby("deal").last()
@@ -90,28 +108,35 @@ def _trades(deals: pd.DataFrame, held: pd.DataFrame, market: Market, settings: A
     # Neither a break price that the user sets today nor an offer that was raised later was known on the day.
     settings = settings.model_copy(update={"break_prices": {}})
     quoted = quotes(first_terms(bought), first.day, market, settings)
-    priced = spreads(quoted, bought.probability, (last.day - first.day).dt.days)
+    first_odds = odds.groupby(held.deal).head(1).set_axis(first.index)
+    hedged_gain = last.value - first.value - (last.hedge - first.hedge)
     trades = bought[["deal_id", "year", "target_name", "status", "ending", "probability", "outcome"]].assign(
         bidder_name=all_bidders(market.deals).set_axis(market.deals.deal_id)[bought.deal_id].to_numpy(),
-        implied_completion=priced.implied_completion,
-        expected_return_pct=priced.expected_return_pct,
+        implied_completion=spreads(quoted).implied_completion,
+        expected_return_pct=expected_return_pct(quoted, first_odds),
         bought_on=first.day,
         sold_on=last.day,
         return_pct=100 * (last.value / first.value - 1),
+        hedged_return_pct=(100 * hedged_gain / first.value).where(first.hedge > 0),
         prices_end_early=~(bought.resolved_on - last.day <= WEEK),
     )
     return trades[quotes(bought, first.day, market, settings).note != NO_REACTION]
 
 
-def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
-    """`deals` have their forecast's `as_of`, `probability`, `band` and `outcome`. None if none has prices."""
+def backtest(deals: pd.DataFrame, odds: pd.DataFrame, market: Market, settings: Arbitrage) -> Backtest | None:
+    """`deals` have their forecast's `as_of`, `probability`, `base_rate`, `band` and `outcome`.
+
+    `odds` are the rows of `deal_odds`. None if no deal has prices.
+    """
     deals = offers(deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())])
     if deals.empty:
         return None
     held, notes = holdings(deals, market)
     if held.empty:
         return None
-    trades = _trades(deals, held, market, settings)
+    held = held.assign(hedge=hedges(deals, held, market))
+    in_force = _odds_in_force(held, deals, odds)
+    trades = _trades(deals, held, in_force, market, settings)
     if trades.empty:
         return None
     trades = trades.assign(note=notes)
@@ -122,15 +147,12 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
         "lacked_prices": len(deals) - held.deal.nunique(),
         "never_reacted": held.deal.nunique() - len(trades),
         "final_terms": int((bought.has_final_terms == 1).sum()),
+        "hedged": int(trades.hedged_return_pct.count()),
         "undated": int((bought.resolved_on.isna() & (bought.status != "pending")).sum()),
         "prices_end_early": int(trades.prices_end_early.sum()),
     }
-    stakes = {
-        "Hold all deals": pd.Series(1.0, trades.index),
-        "Skip the riskiest": (bought.band != "high").astype(float),
-        "Size by expected return": trades.expected_return_pct.clip(0, FULL_STAKE_RETURN_PCT).fillna(0),
-    }
     held = held[held.deal.isin(trades.index)]
+    stakes = _stakes(held, bought, trades, in_force.loc[held.index])
     # A strategy that bought nothing has no return, which is not a return of 0.
     returns = pd.DataFrame(
         {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items() if stake.any()}
@@ -138,11 +160,13 @@ def backtest(deals: pd.DataFrame, market: Market, settings: Arbitrage) -> Backte
     figures = {name: performance(returns[name]) for name in returns}
     sound = held[~held.deal.isin(trades.index[has_possible_split])]
     for name in figures if len(sound) else ():
-        without = daily_returns(sound, stakes[name], settings.cost_bps).reindex(returns.index, fill_value=0)
+        without = daily_returns(sound, stakes[name][sound.index], settings.cost_bps).reindex(
+            returns.index, fill_value=0
+        )
         figures[name]["annual_return_without_splits_pct"] = annual_return_pct(without)
     summary = pd.DataFrame(
-        {"strategy": name, "deals": int((stake > 0).sum()), **figures.get(name, {}), **counts}
+        {"strategy": name, "deals": held.deal[stake > 0].nunique(), **figures.get(name, {}), **counts}
         for name, stake in stakes.items()
     )
     curves = (1 + returns).cumprod().assign(day=returns.index)
-    return Backtest(summary, curves, trades, _against_market(trades))
+    return Backtest(summary, curves, trades, against_market(odds, market))

@@ -5,10 +5,12 @@ import pandas as pd
 from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.kinds import all_bidders
 from deal_pipeline.settings import Arbitrage
-from deal_pipeline.trading.arbitrage import quotes, spreads
-from deal_pipeline.trading.odds import CLOSE_DATES
+from deal_pipeline.trading.arbitrage import expected_return_pct, quotes, spreads
+from deal_pipeline.trading.hazards import CLOSE_DATES
+from deal_pipeline.trading.over import probably_over
 
 OFFER_COLUMNS = ["offer_price_usd", "cash_per_share_usd", "exchange_ratio"]
+INFERRED_RATIO = "the exchange ratio is inferred from the offer's value, and may be a little off"
 
 
 def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
@@ -19,20 +21,42 @@ def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
     return quoted.assign(note=quoted.note.mask(is_disputed, "the files disagree on the offer"))
 
 
+def _price_note(quoted: pd.DataFrame) -> pd.Series:
+    inferred = pd.Series(INFERRED_RATIO, quoted.index[quoted.is_ratio_inferred], dtype="str")
+    notes = pd.concat([quoted.warning, quoted.note, inferred]).dropna()
+    return notes.groupby(level=0).agg("; ".join).reindex(quoted.index).astype("str")
+
+
+def _returns(quoted: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
+    priced = spreads(quoted)
+    days_to_close = (odds.expected_close_on - quoted.priced_on).dt.days
+    return priced.assign(
+        annualised_spread_pct=priced.spread_pct * 365 / days_to_close.where(days_to_close > 0),
+        completion_probability=1 - odds.failure_probability,
+        gap=1 - odds.failure_probability - priced.implied_completion,
+        expected_return_pct=expected_return_pct(quoted, odds),
+    )
+
+
 def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
-    """One row a pending deal, riskiest first. The `odds` come with their `change` since they were last published."""
+    """One row a pending deal: riskiest first, and those that are `probably_over` last.
+
+    The `odds` come with their `change` since they were last published.
+    """
     deals = market.deals.assign(bidder_name=all_bidders(market.deals))
     pending = deals[(deals.status == "pending") & deals.same_deal_as.isna()]
     odds = odds.set_index("id").loc[pending.deal_id].set_axis(pending.index)
+    odds = odds.rename(columns={"probability": "failure_probability"})
     quoted = _quoted(pending, conflicts, market, settings)
-    price_note = (quoted.warning + "; " + quoted.note).fillna(quoted.warning).fillna(quoted.note)
+    chances = ["failure_probability", "outbid_probability", "break_probability", "first_probability"]
     parts = [
         pending[["deal_id", "target_name", "target_ticker", "bidder_name", "kind", "announced_on", "value_musd"]],
         (market.as_of - pending.announced_on).dt.days.rename("days_pending"),
-        odds.probability.rename("failure_probability"),
-        odds[["first_probability", "change", *CLOSE_DATES]],
-        quoted.drop(columns=["note", "warning"]).assign(price_note=price_note),
-        spreads(quoted, odds.probability, (odds.expected_close_on - quoted.priced_on).dt.days),
+        odds[[*chances, "change", *CLOSE_DATES]],
+        quoted[["price_usd", "priced_on", "offer_usd", "break_price_usd"]].assign(price_note=_price_note(quoted)),
+        _returns(quoted, odds),
         odds[["reasons", "missing_pct", "note", "year", "as_of"]].astype({"year": "Int64"}),
+        probably_over(pending, market).rename("probably_over"),
     ]
-    return pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])
+    sheet = pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])
+    return sheet.sort_values("probably_over", key=pd.Series.notna, kind="stable")

@@ -5,7 +5,9 @@ import pandas as pd
 from deal_pipeline.features.closes import possible_splits
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, lacks_currency, listed_targets
+from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.entities import parties
 from deal_pipeline.trading.arbitrage import DAY, is_for_cash
 
 WEEK = pd.Timedelta(days=PRICE_HOLDS_DAYS)
@@ -36,8 +38,27 @@ def holdings(deals: pd.DataFrame, market: Market) -> tuple[pd.DataFrame, pd.Seri
     # A position that was bought on the deal's last day keeps that day's close as its cost.
     is_replaced = held.deal.isin(payments.deal) & (held.day == deals.resolved_on[held.deal].to_numpy())
     is_replaced &= held.deal.duplicated()
-    held = pd.concat([held[~is_replaced].drop(columns="shares"), payments])
+    held = pd.concat([held.loc[~is_replaced, list(payments)], payments])
     return held.sort_values(["deal", "day"], kind="stable", ignore_index=True), notes
+
+
+def hedges(deals: pd.DataFrame, held: pd.DataFrame, market: Market) -> pd.Series:
+    """For each row `held`, the worth of the bidder's shares that the position will be paid in, which are sold short.
+
+    It is 0 for a deal whose first exchange ratio is not known, or whose bidder has no close on the day of purchase.
+    """
+    prices = market.closes
+    eve = deals.announced_on - DAY
+    targets = prices.find(listed_targets(deals, deals.announced_on, market), deals.as_of, PRICE_HOLDS_DAYS)
+    bidders = prices.find(parties(deals, "bidder", deals.announced_on), deals.announced_on, PRICE_HOLDS_DAYS)
+    target_shares, bidder_shares = (
+        prices.last_close(each, eve, PRICE_HOLDS_DAYS).shares for each in (targets, bidders)
+    )
+    ratio = first_terms(deals).exchange_ratio * target_shares / bidder_shares
+    close = prices.last_close(bidders[deals.index.get_indexer(held.deal)], held.day, PRICE_HOLDS_DAYS)
+    worth = held.deal.map(ratio) * close.close_usd * close.shares
+    is_hedged = worth.notna().groupby(held.deal).transform("first")
+    return worth.groupby(held.deal).ffill().where(is_hedged, 0)
 
 
 def _closes_held(deals: pd.DataFrame, series: Array, market: Market) -> pd.DataFrame:

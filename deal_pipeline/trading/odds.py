@@ -1,76 +1,104 @@
-"""Each pending deal's chance of failure and closing date, as of the last day of the data."""
+"""Each deal's odds on set days of its life, and each pending deal's today."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
 from deal_pipeline.evaluation.reasons import LOWERS, RAISES
-from deal_pipeline.trading.outlook import Pace, check_outlooks
+from deal_pipeline.features.market import Market
+from deal_pipeline.features.terms import first_terms
+from deal_pipeline.settings import Arbitrage
+from deal_pipeline.trading.arbitrage import expected_return_pct
+from deal_pipeline.trading.evidence import FIRST_FORECAST
+from deal_pipeline.trading.hazards import CLOSE_DATES, DealModel, with_first_forecasts
+from deal_pipeline.trading.judging import by_band, by_day
+from deal_pipeline.trading.signals import STORED_DAYS, forecast_deals, signals_on
 from deal_pipeline.training.examples import Examples
-from deal_pipeline.training.folds import Fold
-from deal_pipeline.training.forecasting import relative_risk
-from deal_pipeline.training.plan import Plan
-from deal_pipeline.training.scores import Scores
 
-# A move of the log-odds since the first forecast that is worth a reason of its own.
+# A move of the log-odds that is worth a reason of its own.
 NOTABLE_SHIFT = 0.4
-CLOSE_DATES = {"expected_close_on": "median", "close_from": "early", "close_by": "late"}
-FROM_SCREEN = ["id", "probability", "base_rate", "missing_pct", "reasons"]
-
-
-@dataclass(frozen=True)
-class Hazards:
-    # None where the files lack end dates.
-    pace: Annotated[Pace | None, "pickled"]
-    training_rows: int
-    open_rows: int
+CHANCES = ["failure_probability", "outbid_probability", "break_probability"]
+PAYOFFS = ["completed_payoff", "outbid_payoff", "break_payoff"]
+DATES = ["as_of", *CLOSE_DATES]
+FIGURES = ["first_probability", *CHANCES, "spread_pct", "implied_completion", "expected_return_pct", *PAYOFFS]
+ODDS_TYPES = {
+    "deal_id": "str",
+    "year": "int64",
+    "day": "int64",
+    **dict.fromkeys(DATES, "datetime64[us]"),
+    **dict.fromkeys(FIGURES, "float64"),
+}
+STEP_TYPES = {
+    "deal_id": "str",
+    "as_of": "datetime64[us]",
+    "place": "int64",
+    "step": "str",
+    "failure_change": "float64",
+    "break_change": "float64",
+}
 
 
 @dataclass(frozen=True)
 class Odds:
-    """One row a pending deal. A figure that cannot be given is missing, and the `note` says why."""
-
+    # One row a pending deal. A figure that cannot be given is missing, and the `note` says why.
     rows: pd.DataFrame
-    # How such odds have held up on deals that have ended.
+    # One row a deal and day.
+    history: pd.DataFrame
+    # How each pending deal came from its first forecast to today's odds.
+    steps: pd.DataFrame
+    # How such odds have held up on deals that have ended: by day, and by band of the chance.
     check: pd.DataFrame
+    bands: pd.DataFrame
 
 
-def relative_risks(plan: Plan, scores: dict[int, Scores]) -> dict[int, pd.Series]:
-    """For each year, how much riskier than its base rate each deal's first forecast made it."""
-    return {year: relative_risk(plan, of_year) for year, of_year in scores.items()}
+def _joined(parts: list[pd.DataFrame], types: dict[str, str]) -> pd.DataFrame:
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(types))
+    return rows[list(types)].astype(types)
 
 
-def learn_hazards(fold: Fold, risks: dict[int, pd.Series]) -> Hazards:
-    """When the fold's training deals ended, and how, given their first forecasts."""
-    no_risks = pd.Series(index=pd.MultiIndex.from_frame(fold.rows[:0]), dtype=float, name="risk")
-    earlier = pd.concat([no_risks, *(of_year for year, of_year in risks.items() if year < fold.year)])
-    training = fold.training.join(earlier, on=["year", "id"])
-    pace = Pace.learn(training, fold.training_features, fold.columns)
-    return Hazards(pace, len(training), int(training.outcome.isna().sum()))
+def _odds_of(signals: pd.DataFrame, model: DealModel) -> pd.DataFrame:
+    odds = model.odds(signals)
+    return signals.join(odds).assign(expected_return_pct=expected_return_pct(signals, odds))
 
 
-def _updated(rows: pd.DataFrame, examples: Examples, pace: Pace | None) -> pd.DataFrame:
-    """The rows with today's `probability`. Without a model of the pace, a deal keeps its first and gets no date."""
-    today = pd.Timestamp(examples.data_end)
-    outlook = pd.DataFrame({"chance": rows.probability, **dict.fromkeys(CLOSE_DATES.values(), np.nan)})
-    if pace and len(rows):
-        outlook = pace.outlook(rows, examples.features_of(rows), (today - rows.as_of).dt.days)
-    dates = {name: rows.as_of + pd.to_timedelta(np.ceil(outlook[days]), "D") for name, days in CLOSE_DATES.items()}
-    shift = logit(outlook.chance) - logit(rows.probability)
-    since = (rows.rival_on <= today).map({True: " A later bid has come; ", False: " Time open so far; "})
-    news = (pd.Series(np.where(shift > 0, RAISES, LOWERS), rows.index) + since).where(shift.abs() > NOTABLE_SHIFT, "")
-    reasons = (news.astype("str") + rows.reasons).str.removesuffix("; ")
-    return rows.assign(first_probability=rows.probability, probability=outlook.chance, reasons=reasons, **dates)
+def odds_on(
+    deals: pd.DataFrame, on: pd.Series, market: Market, model: DealModel, settings: Arbitrage
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each deal's odds on its day, indexed like the deals, and the steps that add up to them.
+
+    `deals` are rows of `forecast_deals`, `with_first_forecasts`. Their terms need not be those that the market holds.
+    """
+    asked = pd.DataFrame({"deal": deals.index, "on": on}, deals.index)
+    signals = signals_on(deals, asked, market, settings).join(deals[["first_probability", "base_rate"]])
+    return _odds_of(signals, model)[list(ODDS_TYPES)], model.steps(signals)
 
 
-def _why_blank(rows: pd.DataFrame, examples: Examples, has_pace: bool) -> pd.Series:
+def model_years(rows: pd.DataFrame, models: dict[int, DealModel]) -> pd.Series:
+    """The year of the model for each row: its deal's own, or else the first that had been fitted by its `as_of`.
+
+    So a deal keeps one model all its life, and its odds do not jump at New Year.
+    """
+    years = np.array([*sorted(models), np.inf])
+    first = pd.Series(years[years.searchsorted(rows.year)], rows.index)
+    return first.where(first <= rows.as_of.dt.year).astype("Int64")
+
+
+def _news(steps: pd.DataFrame) -> pd.Series:
+    """By deal: the steps that have moved its odds far, as reasons."""
+    shift = logit(steps.groupby("deal_id").failure_change.cumsum()).groupby(steps.deal_id).diff()
+    notable = steps.assign(shift=shift)[(shift.abs() > NOTABLE_SHIFT) & (steps.step != FIRST_FORECAST)]
+    notable = notable.sort_values("shift", key=abs, ascending=False, kind="stable")
+    signs = pd.Series(np.where(notable["shift"] > 0, RAISES, LOWERS), notable.index, dtype="str")
+    return (signs + " Since the bid: " + notable.step + "; ").groupby(notable.deal_id).sum()
+
+
+def _why_blank(rows: pd.DataFrame, examples: Examples, has_end_dates: pd.Series) -> pd.Series:
     faults = {
         "no model has enough history for its year": rows.probability.isna(),
-        "its year has no forecast, so this rests on the hazards alone": rows.first_probability.isna(),
-        "the files lack end dates, so this is the first forecast": pd.Series(not has_pace, rows.index),
+        "its year has no forecast, so this starts from the base rate": rows.first_probability.isna(),
+        "the files lack end dates, so this is the first forecast": ~has_end_dates,
         "open for over two years, so no date is given": rows.expected_close_on.isna(),
     }
     notes = pd.Series(np.select(list(faults.values()), list(faults), ""), rows.index, dtype="str")
@@ -78,21 +106,50 @@ def _why_blank(rows: pd.DataFrame, examples: Examples, has_pace: bool) -> pd.Ser
     return left_out.fillna(notes.mask(notes == ""))
 
 
-def todays_odds(examples: Examples, screen: pd.DataFrame, hazards: dict[int, Hazards], deals: pd.DataFrame) -> Odds:
-    """The odds of each pending deal, by the newest year's hazards."""
-    paces = {year: each.pace for year, each in hazards.items() if each.pace}
-    forecast = examples.rows.merge(screen[FROM_SCREEN], how="left", on="id")
-    pending = pd.DataFrame({"id": deals.deal_id[deals.status == "pending"]})
-    updated = _updated(forecast[forecast.id.isin(pending.id)], examples, paces[max(paces)] if paces else None)
-    shown = ["id", "year", "name", "probability", "first_probability", *CLOSE_DATES, "reasons", "missing_pct"]
-    rows = pending.merge(updated[shown], how="left", on="id")
-    rows = rows.assign(
+def _pending_rows(
+    today: pd.DataFrame, steps: pd.DataFrame, examples: Examples, screen: pd.DataFrame, market: Market
+) -> pd.DataFrame:
+    """Every pending deal, with those of `today`'s odds that there are."""
+    pending = pd.DataFrame({"id": market.deals.deal_id[market.deals.status == "pending"]})
+    odds = today[["deal_id", "first_probability", *CHANCES, *CLOSE_DATES, *PAYOFFS]]
+    rows = pending.merge(examples.rows[["id", "year", "name"]], how="left", on="id")
+    rows = rows.merge(screen[["id", "missing_pct", "reasons"]], how="left", on="id")
+    rows = rows.join(odds.set_index("deal_id"), on="id").rename(columns={"failure_probability": "probability"})
+    reasons = rows.id.map(_news(steps)).astype("str").fillna("") + rows.reasons.astype("str").fillna("")
+    return rows.assign(
         year=rows.year.astype("Int64"),
-        note=_why_blank(rows, examples, bool(paces)),
-        as_of=pd.Series(examples.data_end, rows.index, dtype="datetime64[us]"),
-        # The newest year's version covers its hazards, and every earlier year's models.
+        reasons=reasons.str.removesuffix("; ").mask(reasons == ""),
+        as_of=pd.Series(market.as_of, rows.index, dtype="datetime64[us]"),
+        # The newest year's version covers every earlier year's models.
         model_version=pd.Series(screen.model_version.tail(1).max(), rows.index, dtype="str"),
     )
-    ended = forecast.dropna(subset=["probability", "outcome"]).groupby("year")
-    checked = [paces[year].at_checked_days(each, examples.features_of(each)) for year, each in ended if year in paces]
-    return Odds(rows, check_outlooks(pd.concat([pd.DataFrame(), *checked])))
+
+
+def all_odds(
+    examples: Examples,
+    screen: pd.DataFrame,
+    past: pd.DataFrame,
+    models: dict[int, DealModel],
+    market: Market,
+    settings: Arbitrage,
+    is_backdated: bool,
+) -> Odds:
+    """The odds of the `past` signals and of today. In a backdated run, a file's latest offer may be a later one."""
+    past = with_first_forecasts(past[past.day.isin(STORED_DAYS) | (past.age == 0)], screen)
+    earlier = [_odds_of(rows, models[year]) for year, rows in past.groupby(model_years(past, models))]
+
+    deals = with_first_forecasts(forecast_deals(examples.rows, market), screen)
+    deals = deals[deals.status == "pending"]
+    asked = pd.DataFrame({"deal": deals.index, "on": market.as_of}, deals.index)
+    signals = signals_on(first_terms(deals) if is_backdated else deals, asked, market, settings)
+    signals = with_first_forecasts(signals, screen)
+    by_model = [(rows, models[year]) for year, rows in signals.groupby(model_years(signals, models))]
+    today = _joined([_odds_of(rows, model) for rows, model in by_model], ODDS_TYPES)
+    steps = _joined([model.steps(rows) for rows, model in by_model], STEP_TYPES)
+
+    history = pd.concat([_joined(earlier, ODDS_TYPES).assign(is_today=False), today.assign(is_today=True)])
+    history = history.drop_duplicates(["deal_id", "day"], keep="last").sort_values(["deal_id", "day"])
+    rows = _pending_rows(today, steps, examples, screen, market)
+    dated = [each for of_year, model in by_model if model.days_left for each in of_year.deal_id]
+    rows = rows.assign(note=_why_blank(rows, examples, rows.id.isin(dated)))
+    return Odds(rows, history, steps, by_day(history, market.deals), by_band(history, market.deals))

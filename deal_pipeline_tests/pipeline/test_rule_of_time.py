@@ -57,6 +57,20 @@ def test_later_rows_and_outcomes_leave_earlier_forecasts_unchanged(study, homes)
     assert_same(forecast(earlier, study, as_of=CUT.date()), forecast(whole, study))
 
 
+@pytest.mark.xdist_group("time")
+def test_later_prices_events_and_endings_leave_a_deal_s_earlier_odds_unchanged(homes):
+    whole, earlier = homes
+    build(whole, "completion/odds")
+    build(earlier, "completion/odds", as_of=CUT.date())
+    then, now = (sql(home, "FROM deal_odds ORDER BY deal_id, day") for home in (earlier, whole))
+    set_days = then[~then.is_today].reset_index(drop=True)
+    pd.testing.assert_frame_equal(set_days, now[now.as_of < CUT].reset_index(drop=True), atol=1e-9)
+    assert set(set_days.day) == {0, 7, 30, 60, 90, 180} and set_days.spread_pct.count() > 500
+    # What was today's figure is the one that stays on record, where that day was one of the set ones.
+    both = then[then.is_today].merge(now, on=["deal_id", "day"])
+    assert len(both) and both.failure_probability_x.tolist() == pytest.approx(both.failure_probability_y.tolist())
+
+
 def test_changing_later_outcomes_changes_only_later_forecasts(tmp_path):
     deals = made_up_deals()
     before = forecast(home_of(tmp_path, EVERY_STEP, deals=deals))

@@ -49,6 +49,22 @@ def test_a_deal_listed_twice_is_one_line_and_one_trade(home):
     assert trades.to_numpy().tolist() == [["CLUB", 0], ["ROUBLE", 0], ["SPLIT", -50]]
 
 
+def test_today_s_odds_are_the_same_in_each_view_and_their_steps_add_up(home):
+    sheet = sheet_of(home)
+    today = api.sql(home, "FROM deal_odds WHERE is_today").set_index("deal_id").loc[sheet.index]
+    steps = api.sql(home, "FROM deal_steps").groupby("deal_id")[["failure_change", "break_change"]].sum()
+    for figures in (today[["failure_probability", "break_probability"]], steps.loc[sheet.index]):
+        np.testing.assert_allclose(figures, sheet[["failure_probability", "break_probability"]])
+    assert sheet.break_probability.between(0, sheet.failure_probability, inclusive="neither").all()
+
+
+def test_a_deal_has_odds_from_its_first_forecast_for_as_long_as_it_was_open(home):
+    rows = api.sql(home, "FROM deal_odds JOIN deals USING (deal_id) WHERE NOT is_today")
+    assert not (rows.as_of >= rows.resolved_on).any() and ((rows.as_of - rows.announced_on).dt.days == rows.day).all()
+    first = api.sql(home, "FROM forecasts LEFT JOIN (FROM deal_odds WHERE day = 0) ON id = deal_id")
+    np.testing.assert_allclose(first.failure_probability, first.probability)
+
+
 def test_a_possible_split_is_named_on_the_sheet_and_the_backtest_s_page(home):
     assert sheet_of(home).price_note["SPLIT"].startswith("possible split: the close moved -50% on 2022-06-29")
     assert "looks like a split" in (home / "reports/backtest.html").read_text(encoding="utf-8")

@@ -9,8 +9,8 @@ import pytest
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import quotes, spreads
-from deal_pipeline.trading.backtest import backtest
 from deal_pipeline_tests.features.markets import closes, deal, market_of
+from deal_pipeline_tests.trading.desk import backtest_at
 
 # The ECB's last rate for the rouble is of 1 March 2022.
 DAYS = ["2022-02-28", "2022-03-02", "2022-03-10", "2022-03-17"]
@@ -32,13 +32,13 @@ def bid(number=1, status="pending", **terms):
 def quoted(prices, rates=None, **terms):
     market = replace(market_of(deals=[bid(**terms)], prices=prices), rates=ExchangeRates(rates))
     rows = quotes(market.deals, pd.Series([pd.Timestamp(DAYS[-1])]), market, Arbitrage())
-    return rows.join(spreads(rows, pd.Series([0.1]), pd.Series([73]))).iloc[0]
+    return rows.join(spreads(rows)).iloc[0]
 
 
 def traded(prices, *deals):
     market = market_of(deals=list(deals) or [bid(status="completed")], prices=prices)
     forecasts = {"year": 2022, "as_of": market.deals.announced_on, "probability": 0.1, "band": "low", "outcome": 0}
-    return backtest(market.deals.assign(**forecasts), market, Arbitrage())
+    return backtest_at(market.deals.assign(**forecasts), market, Arbitrage())
 
 
 @pytest.mark.parametrize("split", [1.25, 2, 0.5, 0.1])
@@ -137,7 +137,7 @@ def test_a_spread_within_one_currency_needs_no_rate():
     assert row.spread_pct == TRUE and "over a week old" in row.warning
 
 
-def test_a_final_offer_stays_out_of_the_comparison_with_the_market():
+def test_a_final_offer_gives_a_trade_no_expected_return():
     prices = path(45, 58, 58, 70)
     raised = traded(prices, bid(status="completed", offer_price_usd=70, first_offer_price_usd=60))
     assert raised.trades.implied_completion[0] == pytest.approx(13 / 15)
