@@ -9,15 +9,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from deal_pipeline.trading.event_signals import EVENT_KINDS, days_since
+
 FIRST_FORECAST = "first forecast"
 TIME = "time open"
 RIVALS = "rival bids"
 PRICES = "prices"
+MERGER_FILINGS = ("preliminary-proxy", "definitive-proxy", "tender-offer")
 # These trade at the value of what they hold, whatever becomes of the deal.
 PRICED_BY_ASSETS = ("blank-cheque merger", "fund merger")
 MONTH_DAYS = 30
 # Most of what made a first forecast extreme has played out in about this long.
 FRESH_DAYS = 10
+# By then, nearly every deal that goes to a vote or a tender has filed for it.
+FILING_DAYS = 90
 # Beyond this age too few deals are left to learn from, and time moves the odds no further.
 OLDEST_DAYS = 730
 # The medians of open deals in 2015: a daily move, and that over the move before the bid.
@@ -60,6 +65,24 @@ PRIORS = {
     "spread": Prior(PRICES, 0, 0.4, 0.2),
     "implied_failure": Prior(PRICES, 0, 0.25, 0.2),
     "above_offer": Prior(PRICES, 1.5, 0, 0.5),
+    "unsolicited-proposal": Prior("unsolicited proposal", 0.8, 0.6, 0.4),
+    "letter-of-intent": Prior("letter of intent", 0.3, 0.7, 0.4),
+    "definitive-agreement": Prior("definitive agreement", -0.2, -0.3, 0.3),
+    "nothing_filed": Prior("no proxy or tender offer filed", 0.3, 0.5, 0.3),
+    "preliminary-proxy": Prior("preliminary proxy", -0.2, -0.3, 0.3),
+    "definitive-proxy": Prior("definitive proxy", -0.6, -0.4, 0.3),
+    "tender-offer": Prior("tender offer", -0.1, -0.3, 0.3),
+    "tender-amendment": Prior("amended tender offer", 0, 0, 0.2),
+    "stake-13d": Prior("13D stake", 0, 0, 0.3),
+    "proxy-contest": Prior("proxy contest", 0.8, 0.6, 0.4),
+    "opposition": Prior("opposition", 0.5, 0.5, 0.4),
+    "lawsuit": Prior("lawsuit", 0, 0, 0.2),
+    "raised-bid": Prior("raised bid", 0.5, 0, 0.4),
+    "antitrust-challenge": Prior("antitrust challenge", 0, 0.6, 0.4),
+    "clearance": Prior("clearance", -0.2, -0.5, 0.3),
+    "late-filing": Prior("late filing", 0, 0.5, 0.3),
+    "termination": Prior("termination", 1, 1.5, 0.5),
+    "delisting": Prior("delisting", 0, 0, 0.3),
 }
 
 
@@ -111,7 +134,15 @@ def _of_prices(signals: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: values.mask(signals.kind.isin(PRICED_BY_ASSETS)) for name, values in evidence.items()}
 
 
+def _of_events(signals: pd.DataFrame) -> dict[str, pd.Series]:
+    has_come = {kind: signals[days_since(kind)].notna() for kind in EVENT_KINDS}
+    has_filed = signals[list(map(days_since, MERGER_FILINGS))].notna().any(axis=1)
+    lateness = (signals.day / FILING_DAYS).clip(upper=1)
+    return has_come | {"nothing_filed": signals.would_show_filings * ~has_filed * lateness}
+
+
 def evidence_of(signals: pd.DataFrame) -> pd.DataFrame:
     """One column for each of the `PRIORS`. On the day of the first forecast all are 0."""
-    evidence = pd.DataFrame(_of_time(signals) | _of_rivals(signals) | _of_prices(signals), dtype=float)
+    parts = _of_time(signals) | _of_rivals(signals) | _of_prices(signals) | _of_events(signals)
+    evidence = pd.DataFrame(parts, dtype=float)
     return evidence[list(PRIORS)].fillna(0).mul(signals.age > 0, axis=0)

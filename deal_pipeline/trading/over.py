@@ -5,10 +5,12 @@ import pandas as pd
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
 from deal_pipeline.trading.arbitrage import LOOKS_BACK_DAYS
+from deal_pipeline.trading.event_signals import SAME_NEWS, target_events
 from deal_pipeline.trading.rivals import rivals
 
 # Shares may be halted for a while, or too thin to trade.
 LONGEST_HALT = pd.Timedelta(days=30)
+LEAVING = {"delisting": "filed to delist on ", "deregistration": "filed to deregister on "}
 
 
 def _day(dates: pd.Series) -> pd.Series:
@@ -22,6 +24,16 @@ def _last_traded_on(deals: pd.DataFrame, on: pd.Series, market: Market) -> pd.Se
     return market.closes.last_close(series, on, LOOKS_BACK_DAYS).traded_on
 
 
+def _filings_to_leave(deals: pd.DataFrame, market: Market) -> pd.Series:
+    """By deal, its target's first filing of each such kind since the bid, unless an annual report has followed."""
+    events = target_events(deals, market)
+    events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= market.priced_on)]
+    reported_on = events.occurred_on[events.kind == "annual-report"].groupby(events.deal).max().reindex(events.deal)
+    filed = events[events.kind.isin(list(LEAVING)) & ~(events.occurred_on < reported_on.to_numpy())]
+    filed = filed.drop_duplicates(["deal", "kind"]).set_index("deal")
+    return filed.kind.map(LEAVING).astype("str") + _day(filed.occurred_on)
+
+
 def probably_over(pending: pd.DataFrame, market: Market) -> pd.Series:
     """The evidence that each deal has ended; missing where there is none."""
     asked = pd.DataFrame({"deal": pending.index, "on": market.priced_on}, pending.index)
@@ -29,7 +41,10 @@ def probably_over(pending: pd.DataFrame, market: Market) -> pd.Series:
     last_traded_on = _last_traded_on(pending, asked.on, market)
     # Where all the prices stop, no target has.
     has_stopped = last_traded_on < min(market.priced_on, market.prices.traded_on.max()) - LONGEST_HALT
+    # A company whose shares still trade has filed only for its bonds or warrants.
+    not_trading = pending[last_traded_on.isna() | has_stopped]
     evidence = [
+        _filings_to_leave(not_trading, market),
         "bought by " + winners.bidder_name.fillna("another bidder") + " on " + _day(winners.ended_on),
         "last traded on " + _day(last_traded_on[has_stopped]),
     ]
