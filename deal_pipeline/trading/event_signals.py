@@ -17,7 +17,7 @@ EVENT_KINDS = [
     *("antitrust-challenge", "clearance", "late-filing", "termination", "delisting"),
 ]
 # Around the announcement, these tell of the bid that this one replaces.
-OF_EARLIER_BIDS = ["termination", "raised-bid"]
+OF_EARLIER_BIDS = ["termination", "raised-bid", "proxy-contest"]
 
 
 def days_since(kind: str) -> str:

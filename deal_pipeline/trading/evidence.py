@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from deal_pipeline.learning.frames import Array
 from deal_pipeline.trading.event_signals import EVENT_KINDS, days_since
 
 FIRST_FORECAST = "first forecast"
@@ -29,6 +30,8 @@ OLDEST_DAYS = 730
 USUAL_VOLATILITY = 0.005
 USUAL_CALM = 0.35
 USUAL_JUMP = 0.15
+# About what a usual deal has.
+USUAL_OUTBID = 0.07
 USUAL_SPREAD_PCT = 2.5
 USUAL_IMPLIED_FAILURE = 0.15
 
@@ -51,11 +54,11 @@ PRIORS = {
     "stale_high_risk": Prior(TIME, -0.7, -0.5, 0.15),
     "stale_low_risk": Prior(TIME, -0.2, 0, 0.2),
     "blank_cheque_age": Prior(TIME, 0, 0.2, 0.2),
-    "has_later_bid": Prior(RIVALS, 2.5, 0, 0.5),
+    "has_later_bid": Prior(RIVALS, 3, 0, 0.5),
     "has_earlier_bid": Prior(RIVALS, 0, 0, 0.3),
     "rival_has_won": Prior(RIVALS, 2, 0, 1),
     "rival_has_lost": Prior(RIVALS, 0, 0, 0.3),
-    "risk_in_contest": Prior(RIVALS, -0.3, 0, 0.3),
+    "contest_foreseen": Prior(RIVALS, -0.6, 0, 0.2),
     "volatility": Prior(PRICES, 0.3, 0.45, 0.2),
     "calm": Prior(PRICES, 0.3, 0.35, 0.2),
     "fall": Prior(PRICES, 0, 0.3, 0.2),
@@ -105,17 +108,19 @@ def _of_time(signals: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def _of_rivals(signals: pd.DataFrame) -> dict[str, pd.Series]:
+def _of_rivals(signals: pd.DataFrame, first_log_odds: Array) -> dict[str, pd.Series]:
     flags = signals[["has_later_bid", "has_earlier_bid", "rival_has_won", "rival_has_lost"]]
-    # A first forecast that foresaw a contest has counted it already.
-    is_news = flags.drop(columns="has_earlier_bid").max(axis=1)
-    return {**flags, "risk_in_contest": is_news * relative_risk(signals).clip(lower=0)}
+    # Once a rival has come, it matters little how likely that had looked.
+    has_come = flags[["has_later_bid", "rival_has_won"]].max(axis=1)
+    return {**flags, "contest_foreseen": has_come * (first_log_odds[:, 0] - logit(USUAL_OUTBID))}
 
 
 def _of_prices(signals: pd.DataFrame) -> dict[str, pd.Series]:
     """Each is about 0 for a usual deal, and bounded."""
     # Shares that move with an unpriced bidder's say little of the deal.
     clarity = 1 - signals.in_stock * signals.is_unhedged
+    # Nor do those with no stated offer to hold them still.
+    clarity = clarity.where((signals.has_offer_price == 1) | signals.spread_pct.notna(), clarity / 2)
     # The spread holds much of what the path shows.
     path = clarity * np.where(signals.spread_pct.notna(), 0.5, 1)
     volatility = signals.volatility.clip(USUAL_VOLATILITY / 5, USUAL_VOLATILITY * 5)
@@ -141,8 +146,11 @@ def _of_events(signals: pd.DataFrame) -> dict[str, pd.Series]:
     return has_come | {"nothing_filed": signals.would_show_filings * ~has_filed * lateness}
 
 
-def evidence_of(signals: pd.DataFrame) -> pd.DataFrame:
-    """One column for each of the `PRIORS`. On the day of the first forecast all are 0."""
-    parts = _of_time(signals) | _of_rivals(signals) | _of_prices(signals) | _of_events(signals)
+def evidence_of(signals: pd.DataFrame, first_log_odds: Array) -> pd.DataFrame:
+    """One column for each of the `PRIORS`. On the day of the first forecast all are 0.
+
+    `first_log_odds` are that forecast's, of being outbid and of breaking.
+    """
+    parts = _of_time(signals) | _of_rivals(signals, first_log_odds) | _of_prices(signals) | _of_events(signals)
     evidence = pd.DataFrame(parts, dtype=float)
     return evidence[list(PRIORS)].fillna(0).mul(signals.age > 0, axis=0)

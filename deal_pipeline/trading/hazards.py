@@ -93,8 +93,8 @@ class DealModel:
     def odds(self, signals: pd.DataFrame) -> pd.DataFrame:
         """The chance of each ending, the closing date with its range, and each ending's payoff."""
         signals = self._usable(signals)
-        moves = evidence_of(signals).to_numpy() @ self.weights.to_numpy()
-        _, outbid, broke = chances(self.break_share.first_log_odds(signals) + moves).T
+        first = self.break_share.first_log_odds(signals)
+        _, outbid, broke = chances(first + evidence_of(signals, first).to_numpy() @ self.weights.to_numpy()).T
         columns = {
             "failure_probability": outbid + broke,
             "outbid_probability": outbid,
@@ -109,8 +109,8 @@ class DealModel:
     def steps(self, signals: pd.DataFrame) -> pd.DataFrame:
         """One row a deal and `step` that moved it, in order. Each of the two changes adds up to the deal's chance."""
         signals = self._usable(signals)
-        evidence = evidence_of(signals)
         moves = {FIRST_FORECAST: self.break_share.first_log_odds(signals)}
+        evidence = evidence_of(signals, moves[FIRST_FORECAST])
         for step, weights in self.weights.groupby(lambda name: PRIORS[name].step, sort=False):
             moves[step] = evidence[weights.index].to_numpy() @ weights.to_numpy()
         so_far = np.array([chances(log_odds) for log_odds in np.cumsum(list(moves.values()), axis=0)])
@@ -162,9 +162,10 @@ def _has_end_dates(first_days: pd.DataFrame) -> bool:
 def _learn_weights(ended: pd.DataFrame, break_share: BreakShare) -> pd.DataFrame:
     rows = ended[ended.age > 0]
     priors = pd.DataFrame(PRIORS.values(), list(PRIORS))
+    first = break_share.first_log_odds(rows)
     weights = fit_with_priors(
-        evidence_of(rows).to_numpy(),
-        break_share.first_log_odds(rows),
+        evidence_of(rows, first).to_numpy(),
+        first,
         rows.ending.map(ENDINGS.index).to_numpy(int),
         rows.weight.to_numpy() / DAYS_A_DEAL,
         priors[["outbid", "broke"]].to_numpy(float),

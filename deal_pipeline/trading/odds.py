@@ -63,26 +63,29 @@ def _odds_of(signals: pd.DataFrame, model: DealModel) -> pd.DataFrame:
     return signals.join(odds).assign(expected_return_pct=expected_return_pct(signals, odds))
 
 
+def _by_model(signals: pd.DataFrame, models: dict[int, DealModel]) -> list[tuple[pd.DataFrame, DealModel]]:
+    """The rows that each model speaks for. A deal takes its own year's, or else the first fitted by the row's day.
+
+    So it keeps one model all its life, and its odds do not jump at New Year.
+    """
+    years = np.array([*sorted(models), np.inf])
+    chosen = pd.Series(years[years.searchsorted(signals.year)], signals.index)
+    return [(rows, models[int(year)]) for year, rows in signals.groupby(chosen.where(chosen <= signals.as_of.dt.year))]
+
+
 def odds_on(
-    deals: pd.DataFrame, on: pd.Series, market: Market, model: DealModel, settings: Arbitrage
+    deals: pd.DataFrame, on: pd.Series, market: Market, models: dict[int, DealModel], settings: Arbitrage
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each deal's odds on its day, indexed like the deals, and the steps that add up to them.
+    """Each deal's odds on its day, as rows of `deal_odds`, and the steps that add up to them.
 
     `deals` are rows of `forecast_deals`, `with_first_forecasts`. Their terms need not be those that the market holds.
+    `models` are by year. A deal for which none had been fitted by its day is left out.
     """
     asked = pd.DataFrame({"deal": deals.index, "on": on}, deals.index)
     signals = signals_on(deals, asked, market, settings).join(deals[["first_probability", "base_rate"]])
-    return _odds_of(signals, model)[list(ODDS_TYPES)], model.steps(signals)
-
-
-def model_years(rows: pd.DataFrame, models: dict[int, DealModel]) -> pd.Series:
-    """The year of the model for each row: its deal's own, or else the first that had been fitted by its `as_of`.
-
-    So a deal keeps one model all its life, and its odds do not jump at New Year.
-    """
-    years = np.array([*sorted(models), np.inf])
-    first = pd.Series(years[years.searchsorted(rows.year)], rows.index)
-    return first.where(first <= rows.as_of.dt.year).astype("Int64")
+    by_model = _by_model(signals, models)
+    odds = _joined([_odds_of(rows, model) for rows, model in by_model], ODDS_TYPES)
+    return odds, _joined([model.steps(rows) for rows, model in by_model], STEP_TYPES)
 
 
 def _news(steps: pd.DataFrame) -> pd.Series:
@@ -136,20 +139,16 @@ def all_odds(
 ) -> Odds:
     """The odds of the `past` signals and of today. In a backdated run, a file's latest offer may be a later one."""
     past = with_first_forecasts(past[past.day.isin(STORED_DAYS) | (past.age == 0)], screen)
-    earlier = [_odds_of(rows, models[year]) for year, rows in past.groupby(model_years(past, models))]
+    earlier = [_odds_of(rows, model) for rows, model in _by_model(past, models)]
 
     deals = with_first_forecasts(forecast_deals(examples.rows, market), screen)
     deals = deals[deals.status == "pending"]
-    asked = pd.DataFrame({"deal": deals.index, "on": market.as_of}, deals.index)
-    signals = signals_on(first_terms(deals) if is_backdated else deals, asked, market, settings)
-    signals = with_first_forecasts(signals, screen)
-    by_model = [(rows, models[year]) for year, rows in signals.groupby(model_years(signals, models))]
-    today = _joined([_odds_of(rows, model) for rows, model in by_model], ODDS_TYPES)
-    steps = _joined([model.steps(rows) for rows, model in by_model], STEP_TYPES)
+    on = pd.Series(market.as_of, deals.index, dtype="datetime64[us]")
+    today, steps = odds_on(first_terms(deals) if is_backdated else deals, on, market, models, settings)
 
     history = pd.concat([_joined(earlier, ODDS_TYPES).assign(is_today=False), today.assign(is_today=True)])
     history = history.drop_duplicates(["deal_id", "day"], keep="last").sort_values(["deal_id", "day"])
     rows = _pending_rows(today, steps, examples, screen, market)
-    dated = [each for of_year, model in by_model if model.days_left for each in of_year.deal_id]
+    dated = [each for of_year, model in _by_model(today, models) if model.days_left for each in of_year.deal_id]
     rows = rows.assign(note=_why_blank(rows, examples, rows.id.isin(dated)))
     return Odds(rows, history, steps, by_day(history, market.deals), by_band(history, market.deals))

@@ -5,11 +5,14 @@ import pandas as pd
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
 from deal_pipeline.trading.arbitrage import LOOKS_BACK_DAYS
-from deal_pipeline.trading.event_signals import SAME_NEWS, target_events
+from deal_pipeline.trading.event_signals import EVENT_KINDS, SAME_NEWS, target_events
 from deal_pipeline.trading.rivals import rivals
 
 # Shares may be halted for a while, or too thin to trade.
 LONGEST_HALT = pd.Timedelta(days=30)
+# About one US deal in a hundred has lasted longer.
+VERY_OLD_DAYS = 540
+LONG_SILENCE = pd.Timedelta(days=180)
 LEAVING = {"delisting": "filed to delist on ", "deregistration": "filed to deregister on "}
 
 
@@ -24,17 +27,22 @@ def _last_traded_on(deals: pd.DataFrame, on: pd.Series, market: Market) -> pd.Se
     return market.closes.last_close(series, on, LOOKS_BACK_DAYS).traded_on
 
 
-def _filings_to_leave(deals: pd.DataFrame, market: Market) -> pd.Series:
+def _filings_to_leave(events: pd.DataFrame) -> pd.Series:
     """By deal, its target's first filing of each such kind since the bid, unless an annual report has followed."""
-    events = target_events(deals, market)
-    events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= market.priced_on)]
     reported_on = events.occurred_on[events.kind == "annual-report"].groupby(events.deal).max().reindex(events.deal)
     filed = events[events.kind.isin(list(LEAVING)) & ~(events.occurred_on < reported_on.to_numpy())]
     filed = filed.drop_duplicates(["deal", "kind"]).set_index("deal")
     return filed.kind.map(LEAVING).astype("str") + _day(filed.occurred_on)
 
 
-def probably_over(pending: pd.DataFrame, market: Market) -> pd.Series:
+def _long_silent(deals: pd.DataFrame, events: pd.DataFrame, market: Market) -> pd.Series:
+    is_recent = events.kind.isin(EVENT_KINDS) & (events.occurred_on > market.as_of - LONG_SILENCE)
+    days = (market.as_of - deals.announced_on).dt.days
+    days = days[(days > VERY_OLD_DAYS) & ~deals.index.isin(events.deal[is_recent])]
+    return "open for " + days.astype("str") + " days, with no spread and no event in six months"
+
+
+def probably_over(pending: pd.DataFrame, has_spread: pd.Series, market: Market) -> pd.Series:
     """The evidence that each deal has ended; missing where there is none."""
     asked = pd.DataFrame({"deal": pending.index, "on": market.priced_on}, pending.index)
     winners = rivals(pending, asked, market).query("status == 'completed'").drop_duplicates("row").set_index("row")
@@ -42,10 +50,13 @@ def probably_over(pending: pd.DataFrame, market: Market) -> pd.Series:
     # Where all the prices stop, no target has.
     has_stopped = last_traded_on < min(market.priced_on, market.prices.traded_on.max()) - LONGEST_HALT
     # A company whose shares still trade has filed only for its bonds or warrants.
-    not_trading = pending[last_traded_on.isna() | has_stopped]
+    not_trading = pending.index[last_traded_on.isna() | has_stopped]
+    events = target_events(pending, market)
+    events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= market.priced_on)]
     evidence = [
-        _filings_to_leave(not_trading, market),
+        _filings_to_leave(events[events.deal.isin(not_trading)]),
         "bought by " + winners.bidder_name.fillna("another bidder") + " on " + _day(winners.ended_on),
         "last traded on " + _day(last_traded_on[has_stopped]),
+        _long_silent(pending[~has_spread], events, market),
     ]
     return pd.concat(evidence).groupby(level=0).agg("; ".join).reindex(pending.index).astype("str")

@@ -67,7 +67,7 @@ def asked_about(*deals, prices=(), **tables):
 
 def odds_today(model, *deals, on=TODAY, **tables):
     deals, market = asked_about(*deals, **tables)
-    odds, steps = odds_on(deals, pd.Series([pd.Timestamp(on)]), market, model, Arbitrage())
+    odds, steps = odds_on(deals, pd.Series([pd.Timestamp(on)]), market, {2022: model}, Arbitrage())
     return odds.iloc[0], steps.set_index("step")
 
 
@@ -113,7 +113,7 @@ def test_a_final_offer_is_known_today_and_on_no_earlier_day():
 
 
 def test_a_blank_cheque_s_calm_says_nothing():
-    evidence = evidence_of(signals_of(bid(target_sic="6770"), prices=traded_at(49.9)))
+    evidence = evidence_of(signals_of(bid(target_sic="6770"), prices=traded_at(49.9)), np.zeros((1, 2)))
     assert not evidence[[name for name, prior in PRIORS.items() if prior.step == PRICES]].any(axis=None)
 
 
@@ -179,6 +179,54 @@ def test_deals_that_are_probably_over_come_last_with_their_evidence():
     }
     assert list(sheet.deal_id) == ["4", "5", "1", "2"]
     assert sheet_at(market_of(TODAY, deals=[bid()], prices=traded_at(49)[:50])).probably_over.isna().all()
+
+
+def event(kind, day, **columns):
+    return {"name": "Target", "occurred_on": day, "kind": kind, "source": "user"} | columns
+
+
+def test_each_event_is_a_step_from_its_own_day(model):
+    events = [event("clearance", "2022-04-01"), event("late-filing", "2022-04-20"), event("picnic", "2022-04-01")]
+    odds, steps = odds_today(model, events=events)
+    assert steps.break_change["clearance"] < 0 < steps.break_change["late filing"] and len(steps) == 4
+    assert steps.failure_change.sum() == pytest.approx(odds.failure_probability)
+    assert list(odds_today(model, on="2022-04-19", events=events)[1].index)[2:] == ["clearance"]
+
+
+def test_the_end_of_the_bid_that_a_deal_replaces_is_not_its_own(model):
+    events = [event("termination", BID_ON), event("opposition", "2022-01-10")]
+    assert len(odds_today(model, events=events)[1]) == 2
+
+
+@pytest.mark.parametrize(
+    ("days", "own", "is_missed"),
+    [
+        (DAYS, ["annual-report"], True),
+        (DAYS[DAYS.month != 4], ["annual-report"], False),
+        (DAYS, [], False),
+    ],
+    ids=["watched", "a hole in the index", "no filer"],
+)
+def test_a_missing_proxy_counts_only_where_it_would_have_been_seen(days, own, is_missed, model):
+    events = [event("annual-report", day, name="Other", source="filings") for day in days]
+    events += [event(kind, "2022-02-01", source="filings") for kind in own]
+    assert ("no proxy or tender offer filed" in odds_today(model, events=events)[1].index) == is_missed
+
+
+def test_a_filing_to_leave_ends_a_deal_only_if_the_shares_do_not_trade():
+    def evidence(prices):
+        market = market_of(TODAY, deals=[bid()], prices=prices, events=[event("deregistration", "2022-04-01")])
+        return sheet_at(market).probably_over[0]
+
+    assert evidence([]) == "filed to deregister on 2022-04-01" and pd.isna(evidence(traded_at(49)))
+
+
+def test_a_very_old_deal_is_probably_over_unless_it_shows_life():
+    def evidence(**tables):
+        return sheet_at(market_of(TODAY, deals=[bid() | {"announced_on": "2020-03-02"}], **tables)).probably_over[0]
+
+    assert evidence().startswith("open for 791 days")
+    assert pd.isna(evidence(events=[event("clearance", "2022-04-01")])) and pd.isna(evidence(prices=traded_at(49)))
 
 
 def test_an_interval_resamples_whole_deals():
