@@ -50,7 +50,7 @@ def event_signals(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> p
     signals = ages.unstack().reindex(index=asked.index, columns=EVENT_KINDS).rename(columns=days_since).astype(float)
 
     is_recent_report = (events.kind == "annual-report") & events.after_bid.between(-REPORTING_PERIOD, pd.Timedelta(0))
-    is_watched = is_covered(FILINGS, asked.deal.map(deals.announced_on), asked.on, market)
+    is_watched = is_covered(FILINGS, deals.announced_on[asked.deal].set_axis(asked.index), asked.on, market)
     return signals.assign(
         would_show_filings=(is_watched & asked.deal.isin(events.deal[is_recent_report])).astype(float)
     )

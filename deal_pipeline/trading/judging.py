@@ -93,6 +93,8 @@ def market_views(odds: pd.DataFrame, market: Market) -> pd.DataFrame:
     """
     rows = with_outcomes(odds[odds.day.isin(POOLED_DAYS)], market.deals)
     rows = rows[rows.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
+    if rows.empty:
+        return rows.assign(spread_pct=np.nan, implied_failure=np.nan, is_final=False)
     deals = market.deals.set_index("deal_id", drop=False).loc[rows.deal_id].set_axis(rows.index)
     is_final = (deals.has_final_terms == 1) & deals.first_offer_price_usd.isna()
     quoted = quotes(terms_on(deals.assign(has_final_terms=0.0), rows.as_of, market), rows.as_of, market, Arbitrage())

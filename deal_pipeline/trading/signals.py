@@ -20,7 +20,11 @@ TERMS = [
     *("log_value", "payment", "form", "kind", "industry", "bidder_kind", "has_offer_price"),
     *("has_majority", "is_hostile", "is_tender_offer", "is_cross_border"),
 ]
-QUOTED = ["price_usd", "offer_usd", "break_price_usd", "is_break_price_set", "note"]
+QUOTED = {
+    **dict.fromkeys(["price_usd", "offer_usd", "break_price_usd", "spread_pct", "implied_completion"], "float64"),
+    "is_break_price_set": "bool",
+    "note": "str",
+}
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,11 @@ def _quoted(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: 
     """The price against the offer of each day. A figure with a warning is left out, as no model can read that."""
     offered = terms_on(deals.loc[asked.deal].set_axis(asked.index), asked.on, market)
     offered = offered[offered.offer_price_usd.notna() | offered.exchange_ratio.notna()]
+    if offered.empty:
+        return pd.DataFrame(columns=list(QUOTED)).astype(QUOTED)
     quoted = quotes(offered, asked.on[offered.index], market, settings)
     quoted = quoted.assign(note=quoted.warning.fillna(quoted.note))
-    return quoted[QUOTED].join(spreads(quoted))
+    return quoted.join(spreads(quoted))[list(QUOTED)]
 
 
 def signals_on(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:

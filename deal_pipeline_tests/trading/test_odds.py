@@ -112,6 +112,12 @@ def test_a_final_offer_is_known_today_and_on_no_earlier_day():
     assert signals_of(raised, on="2022-04-29", prices=prices).spread_pct[0] == pytest.approx(100 / 24)
 
 
+def test_with_no_deal_pending_there_are_no_odds(model):
+    deals, market = asked_about(bid(status="completed", resolved="2022-04-01"), prices=traded_at(49))
+    odds, steps = odds_on(deals[:0], deals.first_on[:0], market, {2022: model}, Arbitrage())
+    assert odds.empty and steps.empty and sheet_at(market).empty
+
+
 def test_a_blank_cheque_s_calm_says_nothing():
     evidence = evidence_of(signals_of(bid(target_sic="6770"), prices=traded_at(49.9)), np.zeros((1, 2)))
     assert not evidence[[name for name, prior in PRIORS.items() if prior.step == PRICES]].any(axis=None)
