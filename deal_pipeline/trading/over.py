@@ -48,13 +48,15 @@ def probably_over(pending: pd.DataFrame, has_spread: pd.Series, market: Market) 
     winners = rivals(pending, asked, market).query("status == 'completed'").drop_duplicates("row").set_index("row")
     last_traded_on = _last_traded_on(pending, asked.on, market)
     # Where all the prices stop, no target has.
-    has_stopped = last_traded_on < min(market.priced_on, market.prices.traded_on.max()) - LONGEST_HALT
-    # A company whose shares still trade has filed only for its bonds or warrants.
-    not_trading = pending.index[last_traded_on.isna() | has_stopped]
+    silence = min(market.priced_on, market.prices.traded_on.max()) - last_traded_on
+    has_stopped = silence > LONGEST_HALT
     events = target_events(pending, market)
     events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= market.priced_on)]
+    # A company whose shares still trade has filed only for its bonds or warrants.
+    is_not_trading = events.deal.isin(pending.index[last_traded_on.isna() | has_stopped])
+    is_not_trading |= events.occurred_on >= last_traded_on.where(silence > pd.Timedelta(0))[events.deal].to_numpy()
     evidence = [
-        _filings_to_leave(events[events.deal.isin(not_trading)]),
+        _filings_to_leave(events[is_not_trading]),
         "bought by " + winners.bidder_name.fillna("another bidder") + " on " + _day(winners.ended_on),
         "last traded on " + _day(last_traded_on[has_stopped]),
         _long_silent(pending[~has_spread], events, market),

@@ -225,6 +225,7 @@ def test_a_filing_to_leave_ends_a_deal_only_if_the_shares_do_not_trade():
         return sheet_at(market).probably_over[0]
 
     assert evidence([]) == "filed to deregister on 2022-04-01" and pd.isna(evidence(traded_at(49)))
+    assert "deregister" in evidence(traded_at(49)[:64] + traded_at(49, ticker="L")[:66])
 
 
 def test_a_very_old_deal_is_probably_over_unless_it_shows_life():
