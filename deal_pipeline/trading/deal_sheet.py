@@ -49,6 +49,8 @@ def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
     odds = odds.rename(columns={"probability": "failure_probability"})
     quoted = _quoted(pending, conflicts, market, settings)
     returns = _returns(quoted, odds)
+    evidence = probably_over(pending, returns.spread_pct.notna(), market)
+    odds = odds.assign(note=("probably over: " + evidence).fillna(odds.note))
     chances = ["failure_probability", "outbid_probability", "break_probability", "first_probability"]
     parts = [
         pending[["deal_id", "target_name", "target_ticker", "bidder_name", "kind", "announced_on", "value_musd"]],
@@ -57,7 +59,7 @@ def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
         quoted[["price_usd", "priced_on", "offer_usd", "break_price_usd"]].assign(price_note=_price_note(quoted)),
         returns,
         odds[["reasons", "missing_pct", "note", "year", "as_of"]].astype({"year": "Int64"}),
-        probably_over(pending, returns.spread_pct.notna(), market).rename("probably_over"),
+        evidence.rename("probably_over"),
     ]
     sheet = pd.concat(parts, axis=1).sort_values(["failure_probability", "deal_id"], ascending=[False, True])
     return sheet.sort_values("probably_over", key=pd.Series.notna, kind="stable")

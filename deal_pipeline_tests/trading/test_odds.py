@@ -183,7 +183,7 @@ def test_deals_that_are_probably_over_come_last_with_their_evidence():
         "1": "last traded on 2022-03-11",
         "2": "bought by Winner on 2022-04-20",
     }
-    assert list(sheet.deal_id) == ["4", "5", "1", "2"]
+    assert list(sheet.deal_id) == ["4", "5", "1", "2"] and sheet.note.iloc[-1].startswith("probably over: bought")
     assert sheet_at(market_of(TODAY, deals=[bid()], prices=traded_at(49)[:50])).probably_over.isna().all()
 
 
