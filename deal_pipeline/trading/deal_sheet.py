@@ -50,7 +50,7 @@ def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
     quoted = _quoted(pending, conflicts, market, settings)
     returns = _returns(quoted, odds)
     evidence = probably_over(pending, returns.spread_pct.notna(), market)
-    odds = odds.assign(note=("probably over: " + evidence).fillna(odds.note))
+    odds = odds.assign(note=("probably over: " + evidence).fillna(odds.note.astype("str")))
     chances = ["failure_probability", "outbid_probability", "break_probability", "first_probability"]
     parts = [
         pending[["deal_id", "target_name", "target_ticker", "bidder_name", "kind", "announced_on", "value_musd"]],
