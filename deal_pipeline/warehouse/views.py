@@ -86,9 +86,18 @@ VIEWS = {
         "study TEXT, trial TEXT, against TEXT, against_roc_auc DOUBLE, roc_auc DOUBLE, gain DOUBLE, "
         "gain_low DOUBLE, gain_high DOUBLE",
     ),
+    "deal_odds": View(
+        "warehouse/studies/completion/odds/all.history.parquet",
+        "deal_id TEXT, day BIGINT, as_of DATE, failure_probability DOUBLE, break_probability DOUBLE",
+    ),
+    "deal_steps": View(
+        "warehouse/studies/completion/odds/all.steps.parquet",
+        "deal_id TEXT, place BIGINT, step TEXT, failure_change DOUBLE, break_change DOUBLE",
+    ),
     "deal_sheet": View(
         "warehouse/studies/completion/deal_sheet/all.parquet",
-        "deal_id TEXT, target_ticker TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE",
+        "deal_id TEXT, target_ticker TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE, "
+        "break_probability DOUBLE, probably_over TEXT",
     ),
     "backtest": View("warehouse/studies/completion/backtest/all.parquet", "strategy TEXT, sharpe DOUBLE"),
     "trades": View(
