@@ -23,3 +23,8 @@ def open_page():
         page.on("dialog", lambda dialog: (page.errors.append("a script ran"), dialog.dismiss()))
         page.route(OUTSIDE, lambda route: (page.outside.append(route.request.url), route.abort()))
         yield page
+
+
+def visit(page, home, name, query=""):
+    """Opens one of a home's pages from disk."""
+    page.goto((home / "reports" / f"{name}.html").as_uri() + query)

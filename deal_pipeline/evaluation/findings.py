@@ -91,5 +91,7 @@ def screen(
     if plan.study.is_about_companies:
         return rows.merge(_events_since(market), how="left", on=["year", "id"])
     deals = market.deals
-    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(ending=endings(deals))
+    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(
+        ticker=deals.target_ticker, ending=endings(deals)
+    )
     return rows.join(about.set_axis(deals.deal_id), on="id").drop(columns="change")

@@ -8,6 +8,8 @@ import pandas as pd
 from deal_pipeline.evaluation.metrics import best_threshold, mean_of, measure, resamples, with_intervals
 
 FORECAST = "forecast"
+# The recipe that the others are measured against.
+BASELINE = "logit"
 THRESHOLD_YEARS = 3
 
 
@@ -39,14 +41,15 @@ def track_record(
 ) -> pd.DataFrame:
     """Metrics by year, for each recipe's column of `scores`.
 
-    The row with no year is for all years but the `leaky_years`: `pooled`, or the mean of years.
+    The row with no year is for all years but the `leaky_years`: `pooled`, or the mean of years. `lead_over_logit`
+    is a recipe's ROC AUC less the baseline's, and its interval is paired.
     """
     rows = rows[rows.outcome.notna()]
     truth, weights = rows.outcome.to_numpy(), resamples(len(rows))
     years = {year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1}
     sound_years = [year for year in years if year not in leaky_years]
     sound = np.flatnonzero(~rows.year.isin(list(leaky_years)))
-    results = []
+    measured: dict[tuple[str, int | None], pd.DataFrame] = {}
     for recipe, score in scores.loc[rows.index].items() if years else ():
         values, thresholds = score.to_numpy(), _thresholds(rows, score, cutoff).to_numpy()
         draws = {year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()}
@@ -56,17 +59,13 @@ def track_record(
             overall = mean_of(draws[year] for year in sound_years)
         if sound_years and pooled:
             overall = measure(truth[sound], values[sound], thresholds[sound], weights[sound]).assign(lift=overall.lift)
-        for year, each in [(None, overall), *draws.items()]:
-            at = years.get(year, sound)
-            results.append(
-                {
-                    "year": year,
-                    "recipe": recipe,
-                    "rows": len(at),
-                    "events": int(truth[at].sum()),
-                    **with_intervals(each),
-                }
-            )
+        measured |= {(recipe, year): each for year, each in [(None, overall), *draws.items()]}
+    results = []
+    for (recipe, year), each in measured.items():
+        at = years.get(year, sound)
+        baseline = measured[BASELINE, year].roc_auc if BASELINE in scores else np.nan
+        figures = with_intervals(each.assign(lead_over_logit=each.roc_auc - baseline))
+        results.append({"year": year, "recipe": recipe, "rows": len(at), "events": int(truth[at].sum()), **figures})
     return pd.DataFrame(results or {"year": [], "recipe": [], "roc_auc": []}).astype({"year": "Int64", "recipe": "str"})
 
 

@@ -12,6 +12,7 @@ from deal_pipeline.orchestration.lineage import OPTIONAL_INPUTS, all_years, decl
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
 from deal_pipeline.reports import site as pages
 from deal_pipeline.reports.parts import StudyReport
+from deal_pipeline.reports.profiles import PROFILE_TABLES
 from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse.record import read_record, read_retractions
@@ -42,6 +43,7 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
     return pages.Site(
         home.is_simulated,
         loading.accounts_of(inputs),
+        loading.market_of({name: inputs[name] for name in PROFILE_TABLES}, home.settings, is_about_deals=False),
         studies,
         list(experiments),
         skipped,

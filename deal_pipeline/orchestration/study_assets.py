@@ -149,9 +149,11 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         """The study's pages, which `site` puts in reports/."""
 
         def make() -> parts.StudyReport:
+            plan = home.plan(name)
             page = StudyPage(
                 study,
-                home.plan(name).catalogue,
+                plan.catalogue,
+                plan.recipes,
                 home.is_simulated,
                 loading.all_examples(examples),
                 screen.frame(),
@@ -160,7 +162,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
                 explanations={year: explanations[year].frame() for year in explanations},
                 gaps=split.reasons,
             )
-            result = parts.study_report(page, split.frame("withheld"), drift.frame())
+            result = parts.study_report(page, split.frame("withheld"), drift.frame(), plan.settings.withhold)
             if not trading:
                 return result
             backtest = trading["backtest"].manifest.reason or trading["backtest"].read(Backtest)

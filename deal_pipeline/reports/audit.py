@@ -22,6 +22,16 @@ MATCHES = [
     *(STUDY, Shown("link", "Link"), Shown("with_event", "Matched: with the event", "share")),
     *(Shown("without_event", "Matched: without it", "share"), Shown("verdict", "Verdict", "words")),
 ]
+BY_LAYOUT = "the vendor's layout"
+BY_AUDIT = "the leak audit"
+BY_SETTING = "your settings"
+WITHHELD = [
+    Shown("header", "Column", "words"),
+    Shown("place", "Table or study"),
+    Shown("by", "Withheld by"),
+    Shown("years", "Years", "words"),
+    WHY,
+]
 
 
 def _files(tables: dict[str, ValidTable]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -37,7 +47,7 @@ def _files(tables: dict[str, ValidTable]) -> tuple[pd.DataFrame, pd.DataFrame]:
         if use != "used"
     ]
     columns = pd.DataFrame(unused, columns=["table_name", "header", "use", "reason"]).drop_duplicates()
-    return pd.DataFrame(files).assign(notes=notes), columns.sort_values("use", ascending=False, kind="stable")
+    return pd.DataFrame(files).assign(notes=notes), columns
 
 
 def _account(name: str, table: ValidTable) -> dict[str, object]:
@@ -57,14 +67,33 @@ def _match_verdicts(matches: pd.DataFrame) -> pd.DataFrame:
     return verdicts.assign(verdict=verdicts.differs.astype(bool).map(words))
 
 
-def audit_page(views: DuckDBPyConnection, tables: dict[str, ValidTable], is_simulated: bool) -> bytes:
-    """The page, from `views` of the rejects, the conflicts and each study's findings."""
+def _withheld(views: DuckDBPyConnection, unused: pd.DataFrame, by_setting: dict[str, list[str]]) -> pd.DataFrame:
+    """One row for each column that is kept from the models, by whatever means."""
+    audited = views.sql(
+        "SELECT study AS place, feature AS header, string_agg(year, ', ' ORDER BY year) AS years, "
+        "arg_max(reason, year) AS reason FROM withheld GROUP BY ALL ORDER BY ALL"
+    ).df()
+    named = [(study, name, "named in pipeline.toml") for study, names in by_setting.items() for name in names]
+    in_files = unused[unused.use == "withheld"]
+    parts = [
+        audited.assign(by=BY_AUDIT),
+        pd.DataFrame(named, columns=["place", "header", "reason"]).assign(by=BY_SETTING, years="all"),
+        in_files.assign(place=in_files.table_name, by=BY_LAYOUT, years="all"),
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def audit_page(
+    views: DuckDBPyConnection, tables: dict[str, ValidTable], by_setting: dict[str, list[str]], is_simulated: bool
+) -> bytes:
+    """The page, from `views` of the rejects, conflicts and findings, and each study's setting `withhold`."""
 
     def listed(query: str, *columns: Shown) -> Listing:
         return Listing(views.sql(query).df(), list(columns), page_rows=12)
 
     accounts = pd.DataFrame(_account(name, table) for name, table in tables.items() if table.read)
     files, columns = _files(tables)
+    withheld = _withheld(views, columns, by_setting)
     matches = views.sql("FROM match_rates ORDER BY study, year DESC").df()
     return render(
         "audit",
@@ -82,7 +111,7 @@ def audit_page(views: DuckDBPyConnection, tables: dict[str, ValidTable], is_simu
             ],
             page_rows=12,
         ),
-        columns=Listing(columns, [TABLE, Shown("header", "Header", "words"), Shown("use", "Use"), WHY], page_rows=12),
+        columns=Listing(columns[columns.use != "withheld"], [TABLE, Shown("header", "Header", "words")], page_rows=12),
         rejects=listed(
             "SELECT table_name, file, split_part(reason, ': ', 1) AS reason, count(*) AS rows, "
             "min(row_number) AS first FROM rejects GROUP BY ALL ORDER BY rows DESC, 1, 2, 3",
@@ -102,11 +131,8 @@ def audit_page(views: DuckDBPyConnection, tables: dict[str, ValidTable], is_simu
         left_out=listed(
             "SELECT study, reason, count(*) AS rows FROM left_out GROUP BY ALL ORDER BY ALL", STUDY, WHY, ROWS
         ),
-        withheld=listed(
-            "SELECT study, feature, string_agg(year, ', ' ORDER BY year) AS years, arg_max(reason, year) AS reason "
-            "FROM withheld GROUP BY ALL ORDER BY ALL",
-            *(STUDY, Shown("feature", "Column"), Shown("years", "Years", "words"), WHY),
-        ),
+        withheld=Listing(withheld, WITHHELD, page_rows=12, empty="No column is withheld."),
+        withheld_by={by: int((withheld.by == by).sum()) for by in (BY_LAYOUT, BY_AUDIT, BY_SETTING)},
         drift=listed(
             "FROM drift",
             STUDY,

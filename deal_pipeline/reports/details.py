@@ -1,59 +1,38 @@
-"""What a company's or deal's own page shows. A year's rows are one script, which loads when one is opened."""
+"""The data behind a detail page: named frames, in a script that the page loads. templates/details.js reads them."""
 
 import json
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from deal_pipeline.evaluation.reasons import drivers, plain_label, plain_value, strongest
-from deal_pipeline.features.catalogue import Catalogue
-from deal_pipeline.learning.classifier import BASE
 from deal_pipeline.reports.tables import plain_list
+from deal_pipeline.warehouse.files import bytes_digest
 
-SHOWN_DRIVERS = 12
-MIN_PEERS = 5
-
-
-def _peer_values(values: pd.Series, industry: pd.Series) -> pd.Series:
-    """The industry's median that year, or everyone's where it has few rows."""
-    peers = values.groupby(industry)
-    return peers.transform("median").where(peers.transform("count") >= MIN_PEERS, values.median())
+Frames = dict[str, pd.DataFrame]
 
 
-def year_script(
-    screen: pd.DataFrame, contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue
-) -> bytes:
-    """The three frames hold the same rows in the same order."""
-    pushes = drivers(contributions)
-    top = strongest(pushes.to_numpy(), SHOWN_DRIVERS)
-    cells = {part: np.full(top.shape, None, object) for part in ("value", "peers", "percentile")}
-    labels = []
-    for place, name in enumerate(pushes):
-        feature, (rows, slots) = catalogue[name], np.nonzero(top == place)
-        source = feature.ratio or name
-        labels.append(
-            plain_label(catalogue[source].label) + (f" (rank in {feature.label.split()[-1]})" if feature.ratio else "")
-        )
-        shown = {"value": features[source]}
-        if len(rows) and features[source].dtype.kind == "f":
-            shown["peers"] = _peer_values(features[source], features.industry)
-        for part, column in shown.items():
-            cells[part][rows, slots] = [
-                plain_value(source, catalogue[source], value) for value in column.iloc[rows].tolist()
-            ]
-        if feature.ratio:
-            cells["percentile"][rows, slots] = plain_list(features[name].iloc[rows].round())
-    themes = pushes.T.groupby([catalogue[name].theme for name in pushes]).sum().T
-    about = screen.filter(
-        ["id", "name", "as_of", "probability", "band", "rank", "industry", "outcome", "ending", "bidder_name"]
-    )
-    data = {
-        "about": {name: plain_list(column) for name, column in about.items()},
-        "base": plain_list(contributions[BASE]),
-        "labels": labels,
-        "top": top.tolist(),
-        "push": np.take_along_axis(pushes.to_numpy(), top, axis=1).round(4).tolist(),
-        **{part: values.tolist() for part, values in cells.items()},
-        "themes": {theme: column.round(3).tolist() for theme, column in themes.items()},
-    }
-    return f"receiveYear({screen.year.iloc[0]},{json.dumps(data, separators=(',', ':'))});".encode()
+@dataclass(frozen=True)
+class Script:
+    # Under reports/. It holds the content's hash, so a page that is open during a run never mixes old and new.
+    name: str
+    content: bytes
+
+
+def _column(values: pd.Series) -> dict[str, list[Any]]:
+    if pd.api.types.is_numeric_dtype(values):
+        return {"values": plain_list(values)}
+    codes, levels = pd.factorize(values, use_na_sentinel=False)
+    return {"codes": codes.tolist(), "levels": plain_list(pd.Series(levels))}
+
+
+def packed(frames: Frames) -> dict[str, Any]:
+    """For JSON: each frame by its columns, with each distinct text or date held once."""
+    return {name: {label: _column(values) for label, values in frame.items()} for name, frame in frames.items()}
+
+
+def script_of(stem: str, frames: Frames) -> Script:
+    text = json.dumps(packed(frames), separators=(",", ":"))
+    # A browser reads JSON faster than the same data as code.
+    content = f"receive(JSON.parse({json.dumps(text)}));".encode()
+    return Script(f"details/{stem}-{bytes_digest(content)[:10]}.js", content)

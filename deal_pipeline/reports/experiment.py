@@ -8,12 +8,14 @@ from deal_pipeline.evaluation.metrics import LABELS
 from deal_pipeline.experiments.comparing import Comparison
 from deal_pipeline.experiments.experiment import Design, Experiment
 from deal_pipeline.reports import listings, plots
+from deal_pipeline.reports.answers import answer
 from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.recipes import MEANING, meanings
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.studies import STUDIES
 
 
-def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str, Any]:
+def _year(experiment: Experiment, design: Design, year: int, comparison: Comparison) -> dict[str, Any]:
     parts = comparison.exhibits
     labels = {name: feature.label for name, feature in STUDIES[experiment.study].catalogue.items()}
     board = comparison.board
@@ -27,6 +29,7 @@ def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str
         Shown("gap", "Gap to the best", "metric"),
         Shown("verdict", "Verdict"),
         *metrics[1:],
+        MEANING,
         Shown("note", "Note", "words"),
     ]
     images = {}
@@ -46,10 +49,13 @@ def _year(experiment: Experiment, year: int, comparison: Comparison) -> dict[str
     return {
         "year": year,
         "comparison": comparison,
+        "answer": answer(experiment, design, board),
         "best": board.recipe[0],
         "split": board.split[0],
         "tied": int(board.within_noise.sum()) - 1,
-        "board": Listing(board.assign(verdict=verdict), columns, page_rows=35),
+        "board": Listing(
+            board.assign(verdict=verdict, meaning=board.recipe.map(meanings(design.recipes))), columns, page_rows=35
+        ),
         "dropped": Listing(
             comparison.dropped.assign(label=comparison.dropped.feature.map(labels)),
             [
@@ -76,5 +82,5 @@ def experiment_page(experiment: Experiment, design: Design, years: dict[int, Com
         # A year's warning stands beside its figures.
         notes=[note for note in design.notes if all(note != each.warning for each in years.values())],
         ranked_by=LABELS[experiment.ranked_by],
-        years=[_year(experiment, year, years[year]) for year in sorted(years, reverse=True)],
+        years=[_year(experiment, design, year, years[year]) for year in sorted(years, reverse=True)],
     )

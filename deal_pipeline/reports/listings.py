@@ -1,13 +1,17 @@
 """The lists that analysts work from: the deal sheet and each study's screen."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from deal_pipeline.evaluation.metrics import LABELS
-from deal_pipeline.reports.pages import detail_links
+from deal_pipeline.reports.pages import company_links, detail_links
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.studies.study import Study
 
-REASONS = Shown("reasons", "Top reasons", "reasons", "▲ raises the chance, ▼ lowers it")
+REASONS = Shown(
+    "reasons", "Top reasons", "reasons", "The strongest themes, in points of probability, each with its main input"
+)
 MISSING = Shown("missing_pct", "Inputs missing", "pct")
 METRICS = [Shown(name, label, "number" if name == "lift" else "metric") for name, label in LABELS.items()]
 ON_BROKEN_DEALS = Shown("broken_roc_auc", "ROC AUC, broken deals", "metric", "Broken against completed deals alone")
@@ -16,49 +20,80 @@ DEAL_SHEET = [
     Shown("bidder_name", "Bidder", "words"),
     Shown("days_pending", "Days open", "count"),
     Shown("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
+    Shown("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows"),
     Shown("change", "Change", "points", "Since the last run that changed the sheet"),
     Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
     Shown("spread_pct", "Spread", "pct", "Offer over price"),
     Shown("price_note", "Price note", "words", "Why a figure is n/a, or may be wrong"),
-    Shown("annualised_spread_pct", "Spread a year", "pct", "Spread x 365 / days to the expected close"),
-    Shown("implied_completion", "Market: completes", "share", "(price - break) / (offer - break)"),
-    Shown("completion_probability", "Ours: completes", "share"),
-    Shown("gap", "Gap", "points", "Ours less the market's"),
+    Shown("annualised_spread_pct", "Annualised spread", "pct", "Spread x 365 / days to the expected close"),
+    Shown("implied_completion", "Market-implied completion", "share", "(price - break) / (offer - break)"),
+    Shown("completion_probability", "Our completion", "share", is_printed=False),
+    Shown("gap", "Edge", "points", "Our chance of completion less the market's"),
     Shown("expected_return_pct", "Expected return", "pct", "Offer or break price, weighed by our chance, over price"),
-    REASONS,
+    replace(REASONS, hint="What has happened since, and the first forecast's strongest themes, in its points"),
     Shown("price_usd", "Price, $", "money"),
     Shown("priced_on", "Price date", "date"),
     Shown("offer_usd", "Offer, $", "money"),
-    Shown("break_price_usd", "Break, $", "money", "The last close before the first rumour or the announcement"),
-    Shown("close_from", "Close from", "date", "One close in ten comes earlier"),
-    Shown("close_by", "Close by", "date", "One close in ten comes later"),
-    Shown("first_probability", "Fails, first forecast", "share"),
-    Shown("kind", "Kind", "words"),
-    Shown("target_ticker", "Ticker"),
+    Shown("break_price_usd", "Break price, $", "money", "The last close before the first rumour or the announcement"),
+    Shown("close_from", "Close from", "date", "One close in ten comes earlier", is_printed=False),
+    Shown("close_by", "Close by", "date", "One close in ten comes later", is_printed=False),
+    Shown("first_probability", "Fails, first forecast", "share", is_printed=False),
+    Shown("kind", "Kind", "words", is_printed=False),
+    Shown("target_ticker", "Ticker", "ticker"),
     Shown("announced_on", "Announced", "date"),
-    Shown("value_musd", "Value, $m", "count"),
-    MISSING,
+    Shown("value_musd", "Value, $m", "count", is_printed=False),
+    replace(MISSING, is_printed=False),
     Shown("note", "Note", "words"),
-    Shown("deal_id", "Deal"),
+    Shown("deal_id", "Deal", is_printed=False),
 ]
-_CHANCE = [Shown("probability", "Chance", "share"), Shown("band", "Band", "band")]
-_HIT_RATE = Shown("band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true")
-_RANK, _INDUSTRY = Shown("rank", "Rank", "count"), Shown("industry", "Industry", "words")
-_IN_INDUSTRY = Shown("industry_rank", "Rank in industry", "count")
+CHANCE = Shown("probability", "Chance", "share")
+BAND = Shown("band", "Band", "band", "Low is under the base rate, and high is at least twice its odds")
+HIT_RATE = Shown("band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true")
+RANK = Shown("rank", "Rank", "count")
+INDUSTRY = Shown("industry", "Industry", "words")
+IN_INDUSTRY = Shown("industry_rank", "Rank in industry", "count")
+TARGET_TICKER = Shown("ticker", "Ticker", "ticker")
 COMPANY_SCREEN = [
-    *(_RANK, Shown("name", "Company", "words"), Shown("id", "Ticker"), *_CHANCE, _HIT_RATE),
-    *(Shown("change", "Change", "points", "Since the snapshot before"), _INDUSTRY, _IN_INDUSTRY, REASONS, MISSING),
+    RANK,
+    Shown("name", "Company", "words"),
+    Shown("id", "Ticker", "ticker"),
+    CHANCE,
+    BAND,
+    HIT_RATE,
+    Shown("change", "Change", "points", "Since the snapshot before"),
+    INDUSTRY,
+    IN_INDUSTRY,
+    REASONS,
+    MISSING,
     Shown("campaign_on", "Campaign since", "date", "The first campaign after the snapshot"),
     Shown("bid_on", "Bid since", "date", "The first bid after the snapshot"),
 ]
 RUMOUR_LIST = [
-    *(_RANK, Shown("name", "Target", "words"), Shown("as_of", "First rumour", "date"), *_CHANCE, _HIT_RATE),
-    *(_INDUSTRY, _IN_INDUSTRY, REASONS, MISSING, Shown("id", "Deal")),
+    RANK,
+    Shown("name", "Target", "words"),
+    Shown("as_of", "First rumour", "date"),
+    CHANCE,
+    BAND,
+    HIT_RATE,
+    INDUSTRY,
+    IN_INDUSTRY,
+    REASONS,
+    MISSING,
+    Shown("id", "Deal"),
+    TARGET_TICKER,
 ]
 HISTORY = [
-    *(Shown("name", "Target", "words"), Shown("bidder_name", "Bidder", "words"), Shown("as_of", "Forecast on", "date")),
-    *(*_CHANCE, Shown("ending", "What happened", "words"), Shown("value_musd", "Value, $m", "count")),
-    *(REASONS, MISSING, Shown("id", "Deal")),
+    Shown("name", "Target", "words"),
+    Shown("bidder_name", "Bidder", "words"),
+    Shown("as_of", "Forecast on", "date"),
+    CHANCE,
+    BAND,
+    Shown("ending", "What happened", "words"),
+    Shown("value_musd", "Value, $m", "count"),
+    REASONS,
+    MISSING,
+    Shown("id", "Deal"),
+    TARGET_TICKER,
 ]
 
 
@@ -81,5 +116,17 @@ def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> 
 
 
 def screen_listing(study: Study, rows: pd.DataFrame) -> Listing:
-    columns = COMPANY_SCREEN if study.is_about_companies else HISTORY if study.has_deal_sheet else RUMOUR_LIST
+    """Some rows of a study's screen, each linked to its own page."""
+    if study.is_about_companies:
+        return Listing(rows, COMPANY_SCREEN, company_links(rows.id), empty="Nothing to list.")
+    columns = HISTORY if study.has_deal_sheet else RUMOUR_LIST
     return Listing(rows, columns, detail_links(study.name, rows.year, rows.id), empty="Nothing to list.")
+
+
+def searchable_listing(study: Study, rows: pd.DataFrame, left_out: pd.DataFrame) -> Listing:
+    """The study's list, in which a search also finds the companies that have no forecast, and says why."""
+    if not study.is_about_companies:
+        return screen_listing(study, rows)
+    others = left_out[left_out.year == rows.year.max()]
+    others = others[["id", "name"]].assign(reasons="No forecast: " + others.reason)
+    return replace(screen_listing(study, pd.concat([rows, others], ignore_index=True)), unlisted=len(others))

@@ -1,4 +1,4 @@
-"""Renders a page. Each holds its own styles, scripts, plots and tables, so that it is whole by itself."""
+"""Renders a page. Each holds its own styles, scripts, plots and tables; only a detail page loads its data."""
 
 from functools import cache
 from typing import Any
@@ -35,6 +35,15 @@ def render(template: str, page: str, is_simulated: bool, **values: Any) -> bytes
     return _templates().get_template(f"{template}.html").render(context | values).encode()
 
 
-def detail_links(study: str | pd.Series, year: pd.Series, ids: pd.Series) -> pd.Series:
-    quoted = ids.map(lambda text: quote(text, safe="")).astype("str")
-    return study + ".html#" + year.astype("Int64").astype("str") + "/" + quoted
+def _quoted(ids: pd.Series) -> pd.Series:
+    return ids.map(lambda text: quote(text, safe=""), na_action="ignore").astype("str")
+
+
+def detail_links(study: str, year: pd.Series, ids: pd.Series) -> pd.Series:
+    """The address of each deal's page, or each rumour's."""
+    return f"deal.html?study={study}&year=" + year.astype("Int64").astype("str") + "&id=" + _quoted(ids)
+
+
+def company_links(tickers: pd.Series) -> pd.Series:
+    """The address of each company's page."""
+    return "company.html?id=" + _quoted(tickers)

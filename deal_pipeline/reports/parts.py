@@ -6,18 +6,30 @@ from typing import Annotated
 
 import pandas as pd
 
+from deal_pipeline.reports.accuracy import roc_auc_by_day
 from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.reasons import Reasons
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.reports.trading import backtest_page, deal_sheet_page
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.backtest import Backtest
+from deal_pipeline.warehouse.versions import code_version
+
+CHANCES = ["id", "as_of", "probability", "band"]
 
 
 @dataclass(frozen=True)
 class StudyReport:
     # By name under reports/.
     files: Annotated[dict[str, bytes], "pickled"]
+    # The file that holds the data of each year's detail pages.
+    scripts: dict[int, str]
     listed: pd.DataFrame
+    # For a study of companies: every forecast, as a dated point, and the frames of the newest ones' `Reasons`.
+    chances: pd.DataFrame
+    starts: pd.DataFrame
+    themes: pd.DataFrame
+    inputs: pd.DataFrame
     # Empty for a study that has none.
     deal_sheet: pd.DataFrame
     outcomes: pd.DataFrame
@@ -34,16 +46,34 @@ class StudyReport:
     leaky_years: list[int]
     roc_auc: float | None
     # On broken against completed deals, for a study of deals.
-    broken_roc_auc: float | None = None
+    broken_roc_auc: float | None
+    # The columns that the study's setting `withhold` names.
+    withheld_by_setting: list[str]
+    # For a study with a deal sheet, the ROC AUC of past odds for deals that were still open after so many days.
+    roc_auc_by_day: dict[int, float]
+    code_version: str
+
+    @property
+    def reasons(self) -> Reasons:
+        return Reasons(self.starts, self.themes, self.inputs)
 
 
-def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -> StudyReport:
+def study_report(
+    page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame, withheld_by_setting: list[str]
+) -> StudyReport:
     """A study's report, without the pages for trading."""
     examples = page.examples
     headline = page.metrics.head(1).reindex(columns=["roc_auc", "broken_roc_auc"])
+    is_about_companies = page.study.is_about_companies
+    reasons = page.reasons if is_about_companies else Reasons.joined([])
     return StudyReport(
         files=page.files(),
+        scripts={year: script.name for year, script in page.scripts.items()},
         listed=page.listed,
+        chances=page.screen[CHANCES] if is_about_companies else pd.DataFrame(),
+        starts=reasons.starts,
+        themes=reasons.themes,
+        inputs=reasons.inputs,
         deal_sheet=pd.DataFrame(),
         outcomes=examples.rows[["study", "year", "id", "outcome", "happened_on"]],
         left_out=examples.left_out,
@@ -57,6 +87,9 @@ def study_report(page: StudyPage, withheld: pd.DataFrame, drift: pd.DataFrame) -
         leaky_years=list(page.leaked),
         roc_auc=next(iter(headline.roc_auc.dropna()), None),
         broken_roc_auc=next(iter(headline.broken_roc_auc.dropna()), None),
+        withheld_by_setting=withheld_by_setting,
+        roc_auc_by_day={},
+        code_version=code_version(__name__),
     )
 
 
@@ -74,4 +107,4 @@ def with_trading(
         pages["backtest.html"] = render("skipped", "backtest", is_simulated, why=backtest)
     else:
         pages["backtest.html"] = backtest_page(backtest, settings.cost_bps, is_simulated)
-    return replace(report, files=report.files | pages, deal_sheet=sheet)
+    return replace(report, files=report.files | pages, deal_sheet=sheet, roc_auc_by_day=roc_auc_by_day(check))

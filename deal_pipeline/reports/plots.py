@@ -97,7 +97,7 @@ def shap_bar(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, lab
     import shap
 
     shap.plots.bar(_explanation(contributions, features, labels), max_display=SHOWN_FEATURES, ax=axes, show=False)
-    axes.set_xlabel("Mean size of the push, in log-odds")
+    axes.set_xlabel("Mean absolute SHAP value, in log-odds")
     _smaller_text(axes)
 
 
@@ -111,7 +111,7 @@ def shap_beeswarm(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         # It warns as it finds no colour for a category, and then rightly draws it grey.
         shap.plots.beeswarm(explanation, max_display=SHOWN_FEATURES, ax=axes, show=False, plot_size=None, s=6)
-    axes.set_xlabel("Push, in log-odds")
+    axes.set_xlabel("SHAP value, in log-odds")
     _smaller_text(axes)
 
 

@@ -1,6 +1,7 @@
 """A study's page: its list, how well it has forecast, and what drives it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -9,22 +10,40 @@ from deal_pipeline.evaluation.screens import BANDS
 from deal_pipeline.evaluation.track_record import FORECAST
 from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.reports import listings, plots
-from deal_pipeline.reports.details import year_script
+from deal_pipeline.reports.accuracy import against_the_logit
+from deal_pipeline.reports.details import Script, script_of
 from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.reasons import Reasons, industry_medians, reasons_of
+from deal_pipeline.reports.recipes import MEANING, meanings
 from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.studies.study import Study
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.scores import by_recipe
-from deal_pipeline.warehouse.files import bytes_digest
 
 PLOTTED_ROWS = 800
 MOVERS = 5
+LEAD = Shown("lead_over_logit", "Lead over the logit", "metric", "In ROC AUC, with its paired interval")
+ABOUT_A_DEAL = [
+    "id",
+    "name",
+    "ticker",
+    "bidder_name",
+    "industry",
+    "as_of",
+    "probability",
+    "band",
+    "rank",
+    "ranked",
+    "ending",
+]
 
 
 @dataclass(frozen=True)
 class StudyPage:
     study: Study
     catalogue: Catalogue
+    recipes: dict[str, Recipe]
     is_simulated: bool
     examples: Examples
     screen: pd.DataFrame
@@ -39,10 +58,11 @@ class StudyPage:
     def data_end(self) -> pd.Timestamp:
         return pd.Timestamp(self.examples.data_end)
 
-    @property
+    @cached_property
     def listed(self) -> pd.DataFrame:
         """The rows of the screen that the page lists."""
-        return listings.current_rows(self.study, self.screen, self.data_end)
+        hit_rates = self._fair_screen.groupby("band").outcome.transform("mean")
+        return listings.current_rows(self.study, self.screen.assign(band_hit_rate=hit_rates), self.data_end)
 
     @property
     def leaked(self) -> dict[int, str]:
@@ -55,17 +75,34 @@ class StudyPage:
         """The screen, without the outcomes of years whose models used a leak."""
         return self.screen.assign(outcome=self.screen.outcome.mask(self.screen.year.isin(list(self.leaked))))
 
+    @cached_property
+    def reasons(self) -> Reasons:
+        """The reasons of every forecast of the years that the page lists."""
+        years = sorted(self.listed.year.unique())
+        shap_values = [self.explanations[year] for year in years]
+        return Reasons.joined(
+            [reasons_of(each, self.examples.features_of(each), self.catalogue) for each in shap_values]
+        )
+
+    @cached_property
+    def scripts(self) -> dict[int, Script]:
+        """For each listed year, the data behind its forecasts' own pages."""
+        forecasts = self.screen.assign(ranked=self.screen.groupby("year").id.transform("size"))
+        scripts = {}
+        for year in map(int, sorted(self.listed.year.unique())):
+            frames = self.reasons.frames(self.study.name, year)
+            if not self.study.is_about_companies:
+                frames["deals"] = forecasts[forecasts.year == year].filter(ABOUT_A_DEAL)
+                frames["medians"] = industry_medians(self.examples.features_of(self.explanations[year]), self.catalogue)
+            scripts[year] = script_of(f"{self.study.name}-{year}", frames)
+        return scripts
+
     def files(self) -> dict[str, bytes]:
-        """By name under reports/, with the page last, after the scripts that it names."""
+        """By name under reports/, with the page last."""
         screen = self.screen
         metrics = self.metrics
         rows = self.listed
-        scripts = {
-            int(year): self._script(of_year) for year, of_year in screen[screen.year.isin(rows.year)].groupby("year")
-        }
-        names = {
-            year: f"details/{self.study.name}-{year}-{bytes_digest(script)[:10]}.js" for year, script in scripts.items()
-        }
+        overall = metrics[metrics.year.isna()]
         accuracy = [listings.METRICS[0], listings.ON_BROKEN_DEALS, *listings.METRICS[1:-1]]
         counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
         levels = [Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")]
@@ -78,16 +115,16 @@ class StudyPage:
             data_end=self.data_end,
             snapshot=rows.as_of.max(),
             has_forecasts=len(screen) > 0,
-            listing=listings.screen_listing(self.study, rows),
-            scripts=names,
+            listing=listings.searchable_listing(self.study, rows, self.examples.left_out),
+            verdict=against_the_logit(overall),
             bands=_bands(self._fair_screen, rows),
             industries=_industries(rows),
             movers=self._movers(rows),
             leaky_years=list(self.leaked),
             leaks=sorted({name for names in self.leaked.values() for name in names.split(", ")}),
             overall=Listing(
-                metrics[metrics.year.isna()],
-                [Shown("recipe", "Recipe"), *accuracy, *counts],
+                overall.assign(meaning=overall.recipe.map(meanings(self.recipes))),
+                [Shown("recipe", "Recipe"), MEANING, accuracy[0], LEAD, *accuracy[1:], *counts],
                 empty="No outcome is known yet.",
             ),
             by_year=Listing(
@@ -101,11 +138,7 @@ class StudyPage:
             ),
             plots=self._plots(self._fair_screen) if len(screen) else {},
         )
-        return {names[year]: script for year, script in scripts.items()} | {f"{self.study.name}.html": page}
-
-    def _script(self, rows: pd.DataFrame) -> bytes:
-        contributions = self.explanations[rows.year.iloc[0]]
-        return year_script(rows, contributions, self.examples.features_of(contributions), self.catalogue)
+        return {script.name: script.content for script in self.scripts.values()} | {f"{self.study.name}.html": page}
 
     def _movers(self, rows: pd.DataFrame) -> Listing | None:
         if "change" not in rows or rows.change.isna().all():

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 import pandas as pd
@@ -9,8 +10,9 @@ import pandas as pd
 from deal_pipeline.warehouse.export import as_spreadsheet_text
 
 Format = Literal[
-    "text", "words", "reasons", "band", "year", "count", "number", "money", "metric", "share", "points", "pct", "date"
-]
+    "text", "words", "ticker", "remark", "reasons", "band",
+    "year", "count", "number", "money", "metric", "share", "points", "pct", "date",
+]  # fmt: skip
 EXCEL_FORMATS = {
     "year": "0",
     "count": "#,##0",
@@ -19,19 +21,28 @@ EXCEL_FORMATS = {
     "metric": "0.000",
     "share": "0.0%",
     "points": "+0.0%;-0.0%;0.0%",
-    "pct": '0.0"%"',
+    "pct": "0.0%",
     "date": "yyyy-mm-dd",
 }
+EXCEL_WIDTHS = {"reasons": 90, "words": 32}
 
 
 @dataclass(frozen=True)
 class Shown:
-    """`share` and `points` run from 0 to 1, and `pct` from 0 to 100. `words` is text that may wrap."""
+    """`share` and `points` run from 0 to 1, and `pct` from 0 to 100.
+
+    `words` is text that may wrap, and a `remark` is such text that no search reads. A `ticker` may list several.
+    """
 
     name: str
     label: str
     format: Format = "text"
     hint: str = ""
+    # False for a column that a printed page has no room for.
+    is_printed: bool = True
+
+
+DATA_END = Shown("data_end", "As of", "date")
 
 
 def plain_list(values: pd.Series) -> list[Any]:
@@ -51,6 +62,8 @@ class Listing:
     links: pd.Series | None = None
     page_rows: int = 15
     empty: str = "None."
+    # So many of the last rows are shown only when a search finds them.
+    unlisted: int = 0
 
     @property
     def shown(self) -> list[Shown]:
@@ -74,6 +87,7 @@ class Listing:
             "links": links,
             "pageRows": self.page_rows,
             "empty": self.empty,
+            "unlisted": self.unlisted,
         }
 
     def as_csv(self) -> bytes:
@@ -83,33 +97,33 @@ class Listing:
         return str(rows.assign(**text).to_csv(index=False)).encode("utf-8-sig")
 
 
-def workbook(sheets: dict[str, Listing], title: str, created: pd.Timestamp) -> bytes:
+def _write_column(book: Any, sheet: Any, place: int, column: Shown, values: pd.Series) -> None:
+    style = book.add_format({"num_format": EXCEL_FORMATS.get(column.format, "@")})
+    sheet.set_column(place, place, EXCEL_WIDTHS.get(column.format, 13), style)
+    write = sheet.write_number if column.format in EXCEL_FORMATS else sheet.write_string
+    if column.format == "date":
+        write = sheet.write_datetime
+    if column.format == "pct":
+        values = values / 100
+    for row, value in values.reset_index(drop=True).dropna().items():
+        write(row + 1, place, value, style)
+
+
+def workbook(sheets: dict[str, tuple[Listing, date]], title: str) -> bytes:
+    """One sheet a listing, with the day that it speaks of in its last column. Every per cent is a fraction."""
     import xlsxwriter
 
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        book.set_properties({"title": title, "created": created})
+        book.set_properties({"title": title, "created": pd.Timestamp(max(day for _, day in sheets.values()))})
         heading = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#E8EDF2"})
-        for name, listing in sheets.items():
+        for name, (listing, day) in sheets.items():
             sheet = book.add_worksheet(name)
-            for place, column in enumerate(listing.shown):
-                values, style = (
-                    listing.rows[column.name].reset_index(drop=True).dropna(),
-                    EXCEL_FORMATS.get(column.format),
-                )
-                width = 90 if column.format == "reasons" else 32 if column.format == "words" else 13
-                sheet.set_column(place, place, width, book.add_format({"num_format": style or "@"}))
+            sheet.set_header(f"&L{name}, as of {day}")
+            rows = listing.rows.assign(**{DATA_END.name: day})
+            for place, column in enumerate([*listing.shown, DATA_END]):
                 sheet.write_string(0, place, column.label, heading)
-                write = (
-                    sheet.write_datetime
-                    if column.format == "date"
-                    else sheet.write_number
-                    if style
-                    else sheet.write_string
-                )
-                cell = book.add_format({"num_format": style or "@"})
-                for row, value in values.items():
-                    write(row + 1, place, value, cell)
+                _write_column(book, sheet, place, column, rows[column.name])
             sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, len(listing.rows), len(listing.shown) - 1)
+            sheet.autofilter(0, 0, len(rows), len(listing.shown))
     return file.getvalue()

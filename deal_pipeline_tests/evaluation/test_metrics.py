@@ -76,3 +76,16 @@ def test_a_leaderboard_averages_seeds_and_one_lucky_seed_is_noise():
     board = leaderboard(truth, runs, {"lucky": 0.5, "steady": 0.5}, "roc_auc").set_index("recipe")
     assert board.loc["lucky", ["roc_auc", "worst_seed", "best_seed"]].tolist() == [0.625, 0.5, 1]
     assert board.within_noise.all()
+
+
+def test_the_lead_over_the_logit_has_a_paired_interval():
+    random = np.random.default_rng(0)
+    outcome = (random.random(600) < 0.2).astype(float)
+    rows = pd.DataFrame({"year": 2020, "outcome": outcome, "known_on": pd.Timestamp(2021, 1, 1)})
+    logit = outcome + random.normal(0, 1.5, 600)
+    scores = pd.DataFrame({"forecast": logit + 0.1 * outcome, "logit": logit})
+    table = track_record(rows, scores, lambda year: pd.Timestamp(year, 1, 1), pooled=True)
+    forecast, baseline = (each for _, each in table[table.year.isna()].iterrows())
+    assert forecast.lead_over_logit == pytest.approx(forecast.roc_auc - baseline.roc_auc)
+    # The two intervals overlap, and yet the lead is sure.
+    assert forecast.roc_auc_low < baseline.roc_auc and forecast.lead_over_logit_low > 0

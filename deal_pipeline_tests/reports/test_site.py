@@ -10,19 +10,9 @@ from playwright.sync_api import expect
 
 from deal_pipeline.api import sql
 from deal_pipeline.reports.pages import TITLES
-from deal_pipeline_tests.browser import open_page
-from deal_pipeline_tests.homes import build, home_of, made_up_deals, report
-
-
-@pytest.fixture
-def page():
-    with open_page() as page:
-        yield page
-        assert (page.errors, page.outside) == ([], [])
-
-
-def visit(page, home, name):
-    page.goto((home / "reports" / f"{name}.html").as_uri())
+from deal_pipeline.warehouse.store import WHOLE
+from deal_pipeline_tests.browser import visit
+from deal_pipeline_tests.homes import build, home_of, made_up_deals, report, stored_years
 
 
 def test_every_page_opens_and_says_that_it_is_simulated(page, built_home):
@@ -30,25 +20,32 @@ def test_every_page_opens_and_says_that_it_is_simulated(page, built_home):
     for title in TITLES.values():
         page.locator("nav").get_by_text(title).click()
         expect(page.get_by_text("Every name and figure here is simulated")).to_be_visible()
-        expect(page.locator("tbody tr").first).to_be_visible()
+        expect(page.locator("tbody tr, .card li").first).to_be_visible()
         assert page.evaluate("Promise.all([...document.images].map(image => image.decode())).then(() => true)")
 
 
-def test_search_sort_and_open_a_company(page, built_home):
-    last = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY probability").iloc[0]
+def test_a_pending_deals_page_gives_todays_odds_with_the_accuracy_at_its_age(page, built_home):
+    deal = sql(built_home, "FROM deal_sheet WHERE first_probability > 0 ORDER BY days_pending DESC").iloc[0]
+    check = stored_years(built_home, "completion/odds")[WHOLE].frame("check").set_index("day").roc_auc.dropna()
+    assert deal.days_pending > check.index.max()
+    visit(page, built_home, "index")
+    page.get_by_label("Search").fill(deal.target_ticker)
+    page.locator("#search tr", has_text=deal.deal_id).get_by_role("link").click()
+    expect(page.locator("#today .headline")).to_have_text(f"{deal.failure_probability:.1%}")
+    expect(page.locator("#today")).to_contain_text(
+        f"day {check.index[-1]}, the last that is checked: ROC AUC {check.iloc[-1]:.2f}"
+    )
+    expect(page.locator("#first .headline")).to_have_text(f"{deal.first_probability:.1%}")
+    expect(page.locator("#reasons .total").last).to_contain_text(f"{deal.first_probability:.1%}")
+
+
+def test_a_studys_page_weighs_its_lead_over_the_logit_and_explains_its_recipes(page, built_home):
+    metrics = sql(built_home, "FROM metrics WHERE study = 'activism' AND year IS NULL").set_index("recipe")
+    forecast = metrics.loc["forecast"]
     visit(page, built_home, "activism")
-    rows = page.locator("#list tbody tr")
-    for _ in range(2):
-        page.locator("#list").get_by_role("button", name="Chance").click()
-    expect(rows.first).to_contain_text(last["name"])
-    page.locator("#list").get_by_label("Search").fill(f"{last.id.lower()} {last['name']}")
-    expect(rows).to_have_count(1)
-    rows.get_by_role("link").click()
-    expect(page.locator("#detail h1")).to_have_text(last["name"])
-    expect(page.locator("#detail tr", has_text="All other inputs")).to_contain_text(f"{last.probability:.1%}")
-    expect(page.locator("#detail")).to_contain_text("Peer median")
-    page.get_by_text("Back to the list").click()
-    expect(rows).to_have_count(1)
+    expect(page.locator("#verdict")).to_contain_text(f"by {abs(forecast.roc_auc - metrics.roc_auc.logit):.3f}")
+    expect(page.locator("#verdict")).to_contain_text(f"{forecast.lead_over_logit_low:+.3f} to")
+    expect(page.locator("#metrics tr", has_text="random-splits").last).to_contain_text("splits drawn at random")
 
 
 @pytest.mark.parametrize("name", ["<script>alert(1)</script>", "=SUM(A1)"])
@@ -66,6 +63,20 @@ def test_the_workbook_has_real_cells_and_no_formula(built_home):
     assert (deal["Announced"], deal["Days open"]) == (datetime(2024, 6, 2), 27) and 0 < deal["Fails"] < 1
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
     assert "\n'=SUM(A1)," in (built_home / "reports/deal_sheet.csv").read_text(encoding="utf-8")
+
+
+def test_the_workbook_dates_every_sheet_and_holds_per_cents_as_fractions(built_home):
+    book = openpyxl.load_workbook(built_home / "reports/forecasts.xlsx")
+    sheets = {sheet.title: pd.DataFrame(list(sheet.values)[1:], columns=next(sheet.values)) for sheet in book}
+    assert set(sheets["Simulated activism"]["As of"]) == {datetime(2023, 12, 31)}
+    assert all(rows["As of"].notna().all() and rows["Inputs missing"].max() <= 1 for rows in sheets.values())
+    priced = sheets["Simulated deal sheet"].dropna(subset="Spread")
+    assert len(priced) > 5
+    assert (priced["Price, $"] * (1 + priced["Spread"])).tolist() == pytest.approx(priced["Offer, $"].tolist())
+    assert set(priced["As of"]) == set(sql(built_home, "FROM deal_sheet").as_of)
+    assert (
+        book["Simulated deal sheet"].cell(priced.index[0] + 2, list(priced).index("Spread") + 1).number_format == "0.0%"
+    )
 
 
 def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):

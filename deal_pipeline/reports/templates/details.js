@@ -1,85 +1,88 @@
-const years = {}, detail = document.getElementById("detail");
-const chance = logOdds => FORMATS.share(1 / (1 + Math.exp(-logOdds)));
-const left = (...children) => element("td", { className: "words" }, ...children);
-const right = (...children) => element("td", {}, ...children);
+// What all detail pages share: their data, as reports/details.py packs it, the way back, and a forecast's reasons.
+const FRAMES = {};
 
-function receiveYear(year, data) {
-  years[year] = data;
-  route();
+// Each script of data calls this.
+function receive(packed) {
+  Object.assign(FRAMES, packed);
 }
 
-function bar(from, to, low, high) {
-  const place = value => 100 * (value - low) / (high - low || 1);
-  const style = `left:${place(Math.min(from, to))}%;width:${Math.abs(place(to) - place(from))}%`;
-  return element("td", { className: "track" }, element("div", { className: "bar " + (to > from ? "up" : "down"), style }));
-}
-
-function tableOf(headings, rows) {
-  const head = element("tr", {}, ...headings.map((text, place) => element("th", { className: place ? "" : "text" }, text)));
-  const body = rows.map(cells => element("tr", {}, ...cells));
-  return element("div", { className: "scroll" }, element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
-}
-
-function waterfall(data, row) {
-  const steps = data.top[row].map((feature, slot) => ({
-    label: data.labels[feature], push: data.push[row][slot], value: data.value[row][slot],
-    peers: data.peers[row][slot], percentile: data.percentile[row][slot],
-  }));
-  const levels = [data.base[row]], probability = data.about.probability[row];
-  steps.forEach(step => levels.push(levels.at(-1) + step.push));
-  levels.push(Math.log(probability / (1 - probability)));
-  steps.push({ label: "All other inputs", push: levels.at(-1) - levels.at(-2), value: "" });
-  const low = Math.min(...levels), high = Math.max(...levels);
-  return tableOf(["Input", "Its value", "Percentile", "Peer median", "Push", "", "Chance so far"], [
-    [left(element("b", {}, "A typical case")), ...Array.from({ length: 5 }, () => right()), right(chance(levels[0]))],
-    ...steps.map((step, place) => [
-      left(step.label), right(step.value ?? "not known"), right(step.percentile ?? ""),
-      right(step.peers ?? ""), right(signed(step.push, 2)), bar(levels[place], levels[place + 1], low, high),
-      right(chance(levels[place + 1])),
-    ]),
-  ]);
-}
-
-function byTheme(data, row) {
-  const themes = Object.entries(data.themes).map(([theme, pushes]) => [theme, pushes[row]]).sort((a, b) => b[1] - a[1]);
-  const low = Math.min(0, ...themes.map(each => each[1])), high = Math.max(0, ...themes.map(each => each[1]));
-  return tableOf(["Theme", "Push", ""], themes.map(([theme, push]) => [left(theme), right(signed(push, 2)), bar(0, push, low, high)]));
-}
-
-function describe(data, row) {
-  const fact = name => data.about[name]?.[row] ?? null;
-  const happened = fact("ending") ?? { 1: "it happened", 0: "it did not happen" }[fact("outcome")];
-  const facts = [
-    fact("id"), fact("industry"), fact("bidder_name") && "bid by " + fact("bidder_name"),
-    `rank ${fixed(fact("rank"), 0)} of ${fixed(data.base.length, 0)} that year`, happened && "outcome: " + happened,
-  ];
-  return [
-    element("h1", {}, fact("name")),
-    element("p", { className: "muted" }, facts.filter(Boolean).join(" · ")),
-    element("p", {}, element("b", { className: "headline" }, FORMATS.share(fact("probability"))), ` chance of ${EVENT}, as forecast on ${fact("as_of")} `, FORMATS.band(fact("band"))),
-    element("h2", {}, "From a typical case to this one"),
-    element("p", { className: "muted" }, "A SHAP waterfall. Each push is in log-odds: red raises the chance and blue lowers it. Peers are the same industry in the same year."),
-    waterfall(data, row),
-    element("div", { className: "pair" }, element("section", {}, element("h2", {}, "All inputs, by theme"), byTheme(data, row))),
-  ];
-}
-
-function route() {
-  const [, year, id] = location.hash.match(/^#(\d{4})\/(.+)$/) ?? [];
-  const show = (...parts) => detail.replaceChildren(element("p", {}, element("a", { href: "#" }, "← Back to the list")), ...parts);
-  const gone = () => show(element("p", { className: "notice" }, "This row is not in the report as it now stands. Reload the page."));
-  detail.hidden = !year;
-  document.getElementById("overview").hidden = Boolean(year);
-  if (!year) return;
-  scrollTo(0, 0);
-  if (years[year]) {
-    const row = years[year].about.id.indexOf(decodeURIComponent(id));
-    return row < 0 ? gone() : show(...describe(years[year], row));
+// The rows of a frame that are about one id. A frame that was not loaded has none.
+function rowsOf(name, id) {
+  const columns = Object.entries(FRAMES[name] ?? {});
+  const ids = FRAMES[name]?.id;
+  const code = ids?.levels?.indexOf(id) ?? -1;
+  if (code < 0) return [];
+  const rows = [];
+  for (let place = ids.codes.indexOf(code); place >= 0; place = ids.codes.indexOf(code, place + 1)) {
+    rows.push(Object.fromEntries(columns.map(([label, { values, levels, codes }]) => [label, values ? values[place] : levels[codes[place]]])));
   }
-  if (!YEAR_SCRIPTS[year]) return gone();
-  show();
-  document.head.append(element("script", { src: YEAR_SCRIPTS[year], onerror: gone }));
+  return rows;
 }
 
-addEventListener("hashchange", route);
-route();
+const muted = (...parts) => element("p", { className: "muted" }, ...parts);
+const notice = (...parts) => element("p", { className: "notice" }, ...parts);
+const section = (id, title, ...parts) => element("section", { id }, element("h2", {}, title), ...parts);
+const pair = (...parts) => element("div", { className: "pair" }, ...parts);
+const sentences = (...parts) => parts.filter(Boolean).join(" ");
+const headline = (probability, ...words) =>
+  element("p", { className: "figure" }, element("b", { className: "headline" }, FORMATS.share(probability)), " ", ...words);
+const pastAccuracy = (what, rocAuc) => rocAuc !== null && `Past ${what} have a ROC AUC of ${fixed(rocAuc, 2)}, where 0.5 is chance.`;
+
+function titleOf(name, ...facts) {
+  document.title = `${name} · ${document.title}`;
+  return [element("h1", {}, name), muted(facts.filter(Boolean).join(" · "))];
+}
+
+// The list that the reader came from. Only a page of this report is taken, as anyone can write an address.
+const WAY_BACK = inAddress("from")?.match(/^([\w-]+\.html)?(\?.*)?$/)?.[0] ?? "";
+
+// Loads the scripts of data, and shows what `describe` gives: a list of elements, or null if the report lacks the subject.
+async function showDetail(scripts, describe, list) {
+  const load = src => new Promise((onload, onerror) => document.head.append(element("script", { src, onload, onerror })));
+  const isLoaded = await Promise.all(scripts.map(load)).then(() => true, () => false);
+  const parts = isLoaded ? describe() ?? [notice("This is not in the report as it now stands.")]
+    : [notice("The page's data is missing from the folder details/, or a run has replaced it. Reload the page.")];
+  const href = WAY_BACK.replace(/^\?/, "index.html?") || list;
+  const back = list && element("p", { className: "back" }, element("a", { href }, "← Back to the list"));
+  document.getElementById("detail").replaceChildren(...[back, ...parts].filter(Boolean));
+}
+
+// A bar from zero, on a scale that runs from `low` to `high`.
+function effectBar(effect, low, high) {
+  const place = value => 100 * (value - low) / (high - low || 1);
+  const style = `left:${place(Math.min(0, effect))}%;width:${Math.abs(place(effect) - place(0))}%`;
+  return element("div", {}, element("div", { className: "bar " + (effect > 0 ? "up" : "down"), style }));
+}
+
+// A forecast's themes, largest first, each above its strongest inputs. Empty if the study does not explain it.
+function reasonsTable(study, { id, probability }, industry) {
+  const [start] = rowsOf(`${study}/starts`, id);
+  if (!start) return [];
+  const themes = rowsOf(`${study}/themes`, id).sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
+  const inputs = rowsOf(`${study}/inputs`, id);
+  const medians = new Map(rowsOf("medians", industry).map(each => [each.input, each.median]));
+  const effects = [0, ...themes.map(theme => theme.effect)];
+  const line = (className, words, figure, bar) => element("tr", { className },
+    element("td", { className: "words" }, ...words), element("td", {}, figure), element("td", { className: "track" }, bar));
+  const ofInput = ({ input, label, value, percentile, effect }) => {
+    const context = [percentile && `percentile ${percentile}`, medians.has(input) && `industry median ${medians.get(input)}`];
+    const words = [`${label}: ${value} `, element("span", { className: "muted" }, context.filter(Boolean).join("; "))];
+    return line("input", words, FORMATS.points(effect));
+  };
+  const ofTheme = ({ theme, effect }) => [
+    line("theme", [theme], FORMATS.points(effect), effectBar(effect, Math.min(...effects), Math.max(...effects))),
+    ...inputs.filter(input => input.theme === theme).map(ofInput),
+  ];
+  const body = element("tbody", {},
+    line("total", ["Starting point: a typical case"], FORMATS.share(start.start)),
+    ...themes.flatMap(ofTheme),
+    line("total", ["Forecast"], FORMATS.share(probability)));
+  const headings = [heading({ label: "Themes and their main inputs", format: "words" }), heading({ label: "Effect", format: "points" })];
+  const unexplained = FORMATS.points(start.unexplained);
+  return [
+    scrollingTable([...headings, element("td", { className: "track" })], body),
+    muted(sentences(
+      "Effects are SHAP values in points of probability: associations, not causes. A theme also counts inputs not shown.",
+      unexplained !== FORMATS.points(0) && `The starting point includes ${unexplained} that comes from missing inputs or the year.`)),
+  ];
+}

@@ -1,77 +1,129 @@
-"use strict";
+// Listings. The search, sort and page of each live in the address, as in ?list.search=ford&list.sort=-probability&list.page=2.
+const BANDS = ["low", "moderate", "high"];
+const PRINTED_ROWS = 200;
 
-// Text goes into the page only as text nodes, so a name can never become markup.
-function element(tag, attributes = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), attributes);
-  node.append(...children.filter(child => child !== null));
-  return node;
+const inAddress = name => new URLSearchParams(location.search).get(name);
+
+function putInAddress(name, value) {
+  const address = new URL(location);
+  if (value) address.searchParams.set(name, value);
+  else address.searchParams.delete(name);
+  history.replaceState(null, "", address);
 }
 
-const fixed = (value, digits) =>
-  value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" });
-const signed = (value, digits) => (Number(value.toFixed(digits)) > 0 ? "+" : "") + fixed(value, digits);
-const FORMATS = {
-  count: value => fixed(value, 0),
-  number: value => fixed(value, 2),
-  money: value => fixed(value, 2),
-  metric: value => fixed(value, 3),
-  share: value => fixed(100 * value, 1) + "%",
-  points: value => signed(100 * value, 1) + " pt",
-  pct: value => fixed(value, 1) + "%",
-  band: value => element("span", { className: "pill " + value }, value),
-  reasons: value => element("div", {}, ...value.split(/; (?=[▲▼])/).map(reason =>
-    element("div", {}, element("span", { className: reason[0] === "▲" ? "up" : "down" }, reason.slice(0, 1)), reason.slice(1)))),
-};
-const isText = column => ["text", "words", "reasons", "band"].includes(column.format);
+// A link to a detail page, which carries the way back to a list as it now stands.
+function withWayBack(link, list = location.pathname.split("/").pop() + location.search) {
+  return link?.includes("?") && list ? `${link}&from=${encodeURIComponent(list)}` : link;
+}
 
-function cell(column, row, link) {
-  const value = column.values[row], format = FORMATS[column.format] ?? String;
-  if (value === null) return element("td", { className: "gap" }, isText(column) ? "" : "n/a");
-  const shown = link && column.name === "name" ? element("a", { href: link }, value) : format(value);
-  const hasRange = column.low && column.low[row] !== null && column.high[row] !== null;
-  const range = hasRange ? element("small", {}, `${format(column.low[row])} to ${format(column.high[row])}`) : null;
-  return element("td", { className: column.format }, shown, range);
+function rowsOfListing({ columns, count, links, unlisted }) {
+  const rows = Array.from({ length: count }, (_, place) => ({ link: links?.[place], isUnlisted: place >= count - unlisted }));
+  for (const { name, values, low, high } of columns) {
+    rows.forEach((row, place) => {
+      row[name] = values[place];
+      if (low && high) Object.assign(row, { [name + "_low"]: low[place], [name + "_high"]: high[place] });
+    });
+  }
+  return rows;
+}
+
+// Gaps go last, whichever way it runs.
+function sorted(rows, column, isAscending) {
+  const keyOf = value => column.format === "band" ? BANDS.indexOf(value) : isText(column) ? value.toLowerCase() : value;
+  const filled = rows.filter(row => row[column.name] !== null).map(row => ({ row, key: keyOf(row[column.name]) }));
+  filled.sort((a, b) => (isAscending ? 1 : -1) * ((a.key > b.key) - (a.key < b.key)));
+  return [...filled.map(each => each.row), ...rows.filter(row => row[column.name] === null)];
+}
+
+// The rows that fit a query, best first. In rows that the reader has sorted, only an exact ticker moves up.
+function found(rows, columns, query, isSorted) {
+  if (!lettersOf(query)) return rows.filter(row => !row.isUnlisted);
+  const fit = matcher(query);
+  const fitting = rows.map(row => ({ row, fit: fit(row.entry ??= searchEntry(columns, row)) })).filter(each => each.fit !== null);
+  const place = each => isSorted ? Number(each.fit !== EXACT_TICKER) : each.fit;
+  return fitting.sort((a, b) => place(a) - place(b)).map(each => each.row);
+}
+
+function glossary(columns) {
+  const terms = columns.filter(column => column.hint).flatMap(column => [element("dt", {}, column.label), element("dd", {}, column.hint)]);
+  return terms.length ? [element("details", {}, element("summary", {}, "What the columns mean"), element("dl", {}, ...terms))] : [];
+}
+
+function noMatch(query) {
+  const everywhere = element("a", { href: "index.html?search.search=" + encodeURIComponent(query) }, "Search all companies and deals");
+  return ["No match. ", everywhere];
 }
 
 function showListing(box) {
-  const { columns, count, links, pageRows, empty } = JSON.parse(box.textContent);
-  if (!count) return box.replaceChildren(element("p", { className: "muted" }, empty));
-  const order = Array.from({ length: count }, (_, row) => row);
-  const searched = columns.filter(column => column.format !== "reasons" && (isText(column) || ["date", "year"].includes(column.format)));
-  const body = element("tbody"), status = element("span");
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search", oninput: () => show(0) });
-  const back = element("button", { onclick: () => show(start - pageRows) }, "Previous");
-  const next = element("button", { onclick: () => show(start + pageRows) }, "Next");
-  let start = 0, texts;
+  const listing = JSON.parse(box.textContent);
+  const { columns, count, links, pageRows, unlisted } = listing;
+  if (!count) return box.replaceChildren(element("p", { className: "muted" }, listing.empty));
+  const rows = rowsOfListing(listing);
+  const state = Object.fromEntries(["search", "sort", "page"].map(part => [part, inAddress(`${box.id}.${part}`) ?? ""]));
+  const onlySearches = unlisted === count;
+  let page;
 
-  function show(first) {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    if (words.length) texts ??= Array.from(order, (_, row) => searched.map(column => column.values[row] ?? "").join(" ").toLowerCase());
-    const found = order.filter(row => words.every(word => texts[row].includes(word)));
-    const rows = found.slice(start = first, start + pageRows);
-    body.replaceChildren(...rows.map(row => element("tr", {}, ...columns.map(column => cell(column, row, links?.[row])))));
-    status.textContent = found.length ? `${fixed(start + 1, 0)} to ${fixed(start + rows.length, 0)} of ${fixed(found.length, 0)}` : "No match";
-    back.disabled = start === 0;
-    next.disabled = start + pageRows >= found.length;
+  function change(changes) {
+    Object.assign(state, { page: "" }, changes);
+    Object.entries(state).forEach(([part, value]) => putInAddress(`${box.id}.${part}`, value));
+    show();
   }
 
-  function sortBy(column, heading) {
-    const ascending = heading.ariaSort ? heading.ariaSort === "descending" : isText(column);
-    headings.forEach(each => { each.ariaSort = null; });
-    heading.ariaSort = ascending ? "ascending" : "descending";
-    const keys = isText(column) ? column.values.map(value => value?.toLowerCase() ?? null) : column.values;
-    order.sort((a, b) => (keys[a] === null) - (keys[b] === null) || (ascending ? 1 : -1) * ((keys[a] > keys[b]) - (keys[a] < keys[b])));
-    show(0);
+  function turn(step, button, other) {
+    change({ page: page + step > 1 ? page + step : "" });
+    // A button that has just been disabled would strand the keyboard.
+    if (button.disabled) other.focus();
   }
 
-  const headings = columns.map(column => {
-    const heading = element("th", { className: column.format, title: column.hint, onclick: () => sortBy(column, heading) }, element("button", {}, column.label));
-    return heading;
+  function sortBy(column) {
+    const startsAscending = (isText(column) && column.format !== "band") || column.name.endsWith("rank");
+    const [first, second] = startsAscending ? [column.name, "-" + column.name] : ["-" + column.name, column.name];
+    change({ sort: state.sort === first ? second : first });
+  }
+
+  function show(shownRows = pageRows) {
+    const isAscending = !state.sort.startsWith("-");
+    const sortColumn = columns.find(column => column.name === state.sort.replace(/^-/, ""));
+    const matches = found(sortColumn ? sorted(rows, sortColumn, isAscending) : rows, columns, state.search, Boolean(sortColumn));
+    const pages = Math.max(1, Math.ceil(matches.length / pageRows));
+    page = Math.min(Math.max(1, parseInt(state.page) || 1), pages);
+    const start = matches.length > shownRows ? (page - 1) * pageRows : 0;
+    const shown = matches.slice(start, start + shownRows);
+    body.replaceChildren(...shown.map(row => tableRow(columns, { ...row, link: withWayBack(row.link) })));
+    headings.forEach((each, place) => {
+      each.ariaSort = columns[place] !== sortColumn ? null : isAscending ? "ascending" : "descending";
+    });
+    if (shown.length) status.textContent = `${fixed(start + 1, 0)} to ${fixed(start + shown.length, 0)} of ${fixed(matches.length, 0)}`;
+    else if (links && !onlySearches) status.replaceChildren(...noMatch(state.search));
+    else status.textContent = state.search ? "No match" : "";
+    table.hidden = previous.hidden = next.hidden = !shown.length;
+    previous.disabled = page === 1;
+    next.disabled = page === pages;
+  }
+
+  const body = element("tbody");
+  const headings = columns.map(column => heading(column, element("button", { onclick: () => sortBy(column) }, column.label)));
+  const table = scrollingTable(headings, body);
+  const status = element("span", { role: "status" });
+  const previous = element("button", { onclick: () => turn(-1, previous, next) }, "Previous");
+  const next = element("button", { onclick: () => turn(1, next, previous) }, "Next");
+  const search = element("input", {
+    type: "search", value: state.search, placeholder: links ? "Name or ticker" : "Search", ariaLabel: "Search", autocomplete: "off",
+    oninput: () => change({ search: search.value }),
+    onkeydown: event => event.key === "Enter" && body.querySelector("a")?.click(),
   });
-  const table = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
-  box.replaceChildren(element("div", { className: "scroll" }, table));
-  if (count > pageRows || links) box.prepend(element("div", { className: "tools" }, search, status, back, next));
-  show(0);
+  box.replaceChildren(table, ...glossary(columns));
+  if (count > pageRows || links || state.search) box.prepend(element("div", { className: "tools" }, search, status, previous, next));
+  addEventListener("beforeprint", () => show(count <= PRINTED_ROWS ? count : pageRows));
+  addEventListener("afterprint", () => show());
+  show();
 }
 
 document.querySelectorAll(".listing").forEach(showListing);
+
+addEventListener("keydown", event => {
+  const search = document.querySelector(".tools input");
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input") || !search) return;
+  event.preventDefault();
+  search.focus();
+});

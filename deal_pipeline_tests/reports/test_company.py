@@ -1,0 +1,128 @@
+"""A company's page and its brief, against the views."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+from deal_pipeline.api import sql
+from deal_pipeline.briefing import find_company, write_brief
+from deal_pipeline.cli import commands
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.reports.company import dated_chances
+from deal_pipeline.reports.profiles import PEERS, nearest_peers, profiles_of
+from deal_pipeline_tests.browser import visit
+from deal_pipeline_tests.features.markets import company, market_of
+
+
+def figures(cells):
+    return [float(re.sub(r"[^\d.+-]", "", text)) for text in cells.all_inner_texts()]
+
+
+def test_a_companys_page_has_both_studies_its_history_its_peers_and_reasons_that_add_up(page, built_home):
+    screens = sql(built_home, "FROM screens WHERE study IN ('activism', 'takeover') ORDER BY year")
+    campaigns = sql(built_home, "FROM campaigns ORDER BY started_on DESC")
+    counts = screens.id.value_counts().sort_index()
+    ticker = next(each for each in counts.index[counts == counts.max()] if each in set(campaigns.ticker))
+    visit(page, built_home, "company", f"?id={ticker}")
+    for study, rows in screens[screens.id == ticker].groupby("study"):
+        latest = rows.iloc[-1]
+        expect(page.locator(f"#{study} .headline")).to_have_text(f"{latest.probability:.1%}")
+        expect(page.locator(f"#{study} circle")).to_have_count(len(rows))
+        history = [*(f"{each:.1%}" for each in rows.probability), "Rank", *map(str, rows["rank"])]
+        expect(page.locator(f"#{study} td")).to_have_text(["Chance", *history])
+        reasons = page.locator(f"#{study}-reasons")
+        start, forecast = figures(reasons.locator(".total td:nth-child(2)"))
+        themes = figures(reasons.locator(".theme td:nth-child(2)"))
+        assert start + sum(themes) == pytest.approx(forecast, abs=0.3)
+        expect(reasons).to_contain_text(re.search(r"\((.*?)(, percentile|\))", latest.reasons)[1])
+    expect(page.locator("#campaigns td.words")).to_have_text(list(campaigns.activist[campaigns.ticker == ticker]))
+    ratios = sql(built_home, "FROM company_ratios WHERE year = 2023").set_index("ticker")
+    shown = ratios.loc[page.locator("#peers td.ticker").all_inner_texts()]
+    assert shown.index[0] == ticker and len(shown) > 3 and shown.industry.nunique() == 1
+    sizes = [*shown.market_cap_musd, shown.market_cap_musd.iloc[1:].median()]
+    assert figures(page.locator("#peers td.count")) == pytest.approx(sizes, abs=0.51)
+
+
+@pytest.mark.parametrize(
+    ("study", "party"),
+    [
+        ("activism", "SELECT activist FROM campaigns WHERE ticker = '{}' AND started_on < '2024-01-01' ORDER BY started_on DESC"),
+        ("takeover", "SELECT bidder_name FROM deals WHERE target_ticker = '{}' AND announced_on < '2024-01-01' ORDER BY announced_on DESC"),
+    ],
+)  # fmt: skip
+def test_a_firm_under_a_campaign_or_a_bid_is_found_and_its_page_says_so(study, party, page, built_home):
+    firm = sql(built_home, f"FROM left_out WHERE study = '{study}' AND year = 2023 ORDER BY id").iloc[0]
+    visit(page, built_home, study, f"?list.search={firm.id}")
+    row = page.locator("#list tbody tr").first
+    expect(row).to_contain_text(f"No forecast: {firm.reason}")
+    row.get_by_role("link").click()
+    expect(page.locator(f"#{study} .figure")).to_have_text(f"No forecast {firm.reason}")
+    expect(page.locator(".notice")).to_contain_text(sql(built_home, party.format(firm.id)).iloc[0, 0])
+
+
+def test_a_brief_is_one_printed_page_that_stands_alone_and_holds_only_the_named_firms(page, built_home, tmp_path):
+    rows = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY rank LIMIT 4")
+    result = CliRunner().invoke(
+        commands, ["brief", str(built_home), rows.id[0].lower(), "--peers", f"{rows.id[2]}, {rows.id[1]}"]
+    )
+    (written,) = (built_home / "reports/briefs").iterdir()
+    assert result.output == f"Brief: {written}\n"
+    brief = written.rename(tmp_path / "brief.html")
+    written.parent.rmdir()
+    page.goto(brief.as_uri())
+    expect(page.locator("#activism .headline")).to_have_text(f"{rows.probability[0]:.1%}")
+    expect(page.locator("#peers td.ticker")).to_have_text(list(rows.id[[0, 2, 1]]))
+    expect(page.locator("#peers tbody tr").nth(1)).to_contain_text(f"{rows.probability[2]:.1%}")
+    expect(page.locator("#activism-reasons")).to_contain_text("industry median")
+    expect(page.get_by_text("Every name and figure here is simulated")).to_be_visible()
+    expect(page.get_by_role("link")).to_have_count(0)
+    assert rows["name"][3] not in brief.read_text("utf-8")
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 1
+
+
+def test_a_brief_needs_forecasts_of_companies(_refreshed):
+    with pytest.raises(PipelineError, match="no forecasts of companies"):
+        write_brief(_refreshed, "ABC", [])
+
+
+def test_share_classes_are_one_company_whichever_trades_most():
+    rows = [
+        company(ticker, year, name="Quarrick Inc", volume_30d_shares=volume, market_cap_musd=100)
+        for ticker, year, volume in [("QRK/A", 2019, 9), ("QRK/B", 2019, 1), ("QRK/A", 2020, 1), ("QRK/B", 2020, 9)]
+    ]
+    profiles = profiles_of(market_of(companies=rows))
+    assert profiles.tickers.set_index("ticker").id.to_dict() == {"QRK/A": "QRK/B", "QRK/B": "QRK/B"}
+    assert {find_company(asked, profiles.companies) for asked in ("qrk.a", "QRK-B", "Quarrick")} == {"QRK/B"}
+    with pytest.raises(PipelineError, match=r"'Quarick'. Did you mean QRK/B \(Quarrick Inc\)"):
+        find_company("Quarick", profiles.companies)
+
+
+def test_chances_on_any_dates_are_ranked_on_each_date():
+    days = pd.to_datetime(["2021-03-31", "2021-03-31", "2020-12-31"])
+    chances = pd.DataFrame({"id": ["A", "B", "A"], "as_of": days, "probability": [0.1, 0.2, 0.05]})
+    points = dated_chances("activism", chances, pd.DataFrame({"id": ["B"], "year": 2020, "reason": "busy"}))
+    assert points[["id", "rank", "ranked", "why"]].fillna({"rank": 0, "ranked": 0, "why": ""}).to_numpy().tolist() == [
+        ["A", 1, 1, ""],
+        ["B", 0, 0, "busy"],
+        ["A", 2, 2, ""],
+        ["B", 1, 2, ""],
+    ]
+
+
+@given(st.integers(1, 40), st.integers(0, 99))
+def test_peers_are_the_nearest_in_size_within_the_industry(count, seed):
+    random = np.random.default_rng(seed)
+    firms = pd.DataFrame(
+        {"id": [f"T{each}" for each in range(count)], "market_cap_musd": random.lognormal(6, 2, count)}
+    )
+    firms = firms.assign(industry=random.choice(["Mining", "Banks"], count), sector="All")
+    first = firms.iloc[0]
+    others = firms[1:].query("industry == @first.industry").set_index("id")
+    expected = np.log(others.market_cap_musd / first.market_cap_musd).abs().nsmallest(PEERS).index
+    assert nearest_peers(firms).query("id == 'T0'").peer.tolist() == expected.tolist()
