@@ -66,7 +66,7 @@ class CompanyPages:
         listed = report.listed
         return {
             "name": name,
-            "title": TITLES[name],
+            "title": TITLES.get(name, name),
             "event": STUDIES[name].event,
             "rocAuc": report.roc_auc,
             "hitRates": listed.groupby("band").band_hit_rate.first().dropna().to_dict(),

@@ -6,16 +6,17 @@ from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.studies import STUDIES
 
+PENDING = ["deal_id", "as_of", "days_pending", "failure_probability", "probably_over"]
+
 
 def _pending(name: str, report: StudyReport) -> Frames:
     """Today's odds of a study's pending deals, each with the accuracy of odds at its age."""
     if not STUDIES[name].has_deal_sheet:
         return {}
     sheet = report.deal_sheet.dropna(subset="failure_probability")
-    rows = sheet[["deal_id", "as_of", "days_pending", "failure_probability"]].rename(columns={"deal_id": "id"})
-    return {
-        f"{name}/pending": rows.assign(accuracy=[at_age(days, report.roc_auc_by_day) for days in rows.days_pending])
-    }
+    rows = sheet.filter(PENDING).rename(columns={"deal_id": "id"})
+    accuracy = [at_age(days, report.roc_auc_by_day) for days in rows.days_pending]
+    return {f"{name}/pending": rows.assign(accuracy=accuracy)}
 
 
 def deal_page(reports: dict[str, StudyReport], is_simulated: bool) -> bytes:

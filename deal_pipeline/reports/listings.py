@@ -21,6 +21,9 @@ DEAL_SHEET = [
     Shown("days_pending", "Days open", "count"),
     Shown("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
     Shown("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows"),
+    Shown(
+        "outbid_probability", "Outbid", "share", "The chance that a higher or rival bid replaces it", is_printed=False
+    ),
     Shown("change", "Change", "points", "Since the last run that changed the sheet"),
     Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
     Shown("spread_pct", "Spread", "pct", "Offer over price"),
@@ -45,6 +48,7 @@ DEAL_SHEET = [
     replace(MISSING, is_printed=False),
     Shown("note", "Note", "words"),
     Shown("deal_id", "Deal", is_printed=False),
+    Shown("probably_over", "Probably over", "words", "Evidence that the deal has ended", is_printed=False),
 ]
 CHANCE = Shown("probability", "Chance", "share")
 BAND = Shown("band", "Band", "band", "Low is under the base rate, and high is at least twice its odds")

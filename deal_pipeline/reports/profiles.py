@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.evaluation.screens import endings
-from deal_pipeline.features.companies import snapshot_links
-from deal_pipeline.features.history import OPEN_BID_DAYS, bids
+from deal_pipeline.features.companies import CompanyEvents
+from deal_pipeline.features.history import OPEN_BID_DAYS
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.ratios import RATIOS, company_ratios, one_row_a_company, share_class_groups
-from deal_pipeline.ingest.entities import parties
 from deal_pipeline.reports.reasons import industry_medians
 from deal_pipeline.reports.tables import Shown
 from deal_pipeline.schema.dating import year_end
@@ -74,7 +73,8 @@ def _latest_tickers(snapshots: pd.DataFrame, everyone: pd.DataFrame) -> pd.Serie
 def _companies(snapshots: pd.DataFrame, ratios: pd.DataFrame, everyone: pd.DataFrame) -> pd.DataFrame:
     measures = ratios[["ticker", "year", *(measure.name for measure in MEASURES)]]
     last = snapshots[snapshots.ticker == snapshots.id].drop_duplicates("id", keep="last")
-    classes = (everyone.ticker + " | ").groupby(share_class_groups(everyone)).sum().str.removesuffix(" | ")
+    listings = everyone.drop_duplicates(["year", "ticker"])
+    classes = (listings.ticker + " | ").groupby(share_class_groups(listings)).sum().str.removesuffix(" | ")
     rows = last[["id", "ticker", "year", "sector", "industry"]].assign(
         name=last.name.fillna(last.ticker),
         tickers=share_class_groups(last).map(classes),
@@ -84,9 +84,8 @@ def _companies(snapshots: pd.DataFrame, ratios: pd.DataFrame, everyone: pd.DataF
     return rows.merge(measures, how="left", on=["ticker", "year"]).drop(columns="ticker")
 
 
-def _of_companies(events: pd.DataFrame, named: pd.DataFrame, snapshots: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """The events that are linked to any snapshot of a company, as the studies link them, each with its `id`."""
-    links = snapshot_links(snapshots, named, market)
+def _of_companies(events: pd.DataFrame, links: pd.DataFrame, snapshots: pd.DataFrame) -> pd.DataFrame:
+    """The events that are linked to any snapshot of a company, each once and with the company's `id`."""
     pairs = pd.DataFrame({"id": snapshots.id[links.left].array, "event": links.right.array}).drop_duplicates()
     return events.loc[pairs.event].reset_index(drop=True).assign(id=pairs.id.array)
 
@@ -102,14 +101,13 @@ def profiles_of(market: Market) -> Profiles:
     snapshots = one_row_a_company(everyone, users_columns)
     snapshots["id"] = _latest_tickers(snapshots, everyone)
     newest = snapshots.year.max()
-    ratios = company_ratios(everyone[everyone.year == newest], everyone[everyone.year == newest - 1], users_columns)
+    ratios = company_ratios(everyone[everyone.year == newest], everyone[everyone.year >= newest - 2], users_columns)
     companies = _companies(snapshots, ratios, everyone)
     day = companies.as_of.max()
-    campaigns = market.campaigns
-    campaigns = _of_companies(campaigns, parties(campaigns, on=campaigns.started_on), snapshots, market)
+    links = CompanyEvents(snapshots, market)
+    campaigns = _of_companies(market.campaigns, links.campaigns, snapshots)
     campaigns["is_current"] = _is_current(campaigns.started_on, campaigns.ended_on, LAPSE_DAYS["ended_on"], day)
-    offers = bids(market.deals).dropna(subset="announced_on")
-    offers = _of_companies(offers, parties(offers, "target", offers.announced_on), snapshots, market)
+    offers = _of_companies(market.deals, links.bids, snapshots).dropna(subset="announced_on")
     offers["is_current"] = _is_current(offers.announced_on, offers.outcome_known_on, OPEN_BID_DAYS + 1, day)
     offers["ending"] = endings(offers)
     return Profiles(

@@ -48,6 +48,8 @@ def _deals(name: str, report: StudyReport) -> list[pd.DataFrame]:
         state=(_per_cent(sheet.rows.failure_probability) + f" chance of {study.event}").fillna("no forecast"),
         link=sheet.links,
     )
+    if "probably_over" in pending:
+        pending["state"] = pending.state.mask(pending.probably_over.notna(), "probably over")
     past = listed[~listed.id.isin(pending.deal_id)]
     return [
         pending.fillna({"link": "deal_sheet.html"}),

@@ -19,9 +19,9 @@ def warnings_of(name: str, table: ValidTable, as_of: date) -> list[str]:
     """A table's warnings. They give no age, so they stay true on later days."""
     warnings = []
     if table.coverage and table.is_stale(as_of):
+        effect = EFFECTS.get(name, "Later rows are not known")
         warnings.append(
-            f"The {name} table is stale: it ends on {table.coverage[1]}. {EFFECTS[name]}. "
-            f"Add a newer export to raw/{name}/"
+            f"The {name} table is stale: it ends on {table.coverage[1]}. {effect}. Add a newer export to raw/{name}/"
         )
     if table.lost_columns:
         warnings.append(

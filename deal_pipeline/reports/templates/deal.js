@@ -22,6 +22,7 @@ function describeDeal() {
   const [pending] = rowsOf(`${STUDY_NAME}/pending`, deal.id);
   return [
     ...titleOf(deal.name, deal.ticker, deal.industry, deal.bidder_name && `bid by ${deal.bidder_name}`, `deal ${deal.id}`, deal.ending),
+    pending?.probably_over && notice(`This deal is probably over, so do not trade on its odds: ${pending.probably_over}.`),
     pair(pending && todayCard(pending), firstForecastCard(deal)),
     pair(section("reasons", "Why the first forecast was what it was", ...reasonsTable(STUDY_NAME, deal, deal.industry))),
   ];

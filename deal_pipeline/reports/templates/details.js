@@ -40,8 +40,9 @@ const WAY_BACK = inAddress("from")?.match(/^([\w-]+\.html)?(\?.*)?$/)?.[0] ?? ""
 async function showDetail(scripts, describe, list) {
   const load = src => new Promise((onload, onerror) => document.head.append(element("script", { src, onload, onerror })));
   const isLoaded = await Promise.all(scripts.map(load)).then(() => true, () => false);
-  const parts = isLoaded ? describe() ?? [notice("This is not in the report as it now stands.")]
-    : [notice("The page's data is missing from the folder details/, or a run has replaced it. Reload the page.")];
+  const why = isLoaded ? "This is not in the report as it now stands."
+    : "The page's data is missing from the folder details/, or a run has replaced it. Reload the page.";
+  const parts = (isLoaded && describe()) || [element("h1", {}, "Not found"), notice(why)];
   const href = WAY_BACK.replace(/^\?/, "index.html?") || list;
   const back = list && element("p", { className: "back" }, element("a", { href }, "← Back to the list"));
   document.getElementById("detail").replaceChildren(...[back, ...parts].filter(Boolean));

@@ -108,9 +108,10 @@ function showListing(box) {
   const previous = element("button", { onclick: () => turn(-1, previous, next) }, "Previous");
   const next = element("button", { onclick: () => turn(1, next, previous) }, "Next");
   const search = element("input", {
-    type: "search", value: state.search, placeholder: links ? "Name or ticker" : "Search", ariaLabel: "Search", autocomplete: "off",
+    type: "search", value: state.search, ariaLabel: "Search", autocomplete: "off",
+    placeholder: columns.some(column => column.format === "ticker") ? "Name or ticker" : "Search",
     oninput: () => change({ search: search.value }),
-    onkeydown: event => event.key === "Enter" && body.querySelector("a")?.click(),
+    onkeydown: event => { if (event.key === "Enter") body.querySelector("a")?.click(); },
   });
   box.replaceChildren(table, ...glossary(columns));
   if (count > pageRows || links || state.search) box.prepend(element("div", { className: "tools" }, search, status, previous, next));
