@@ -21,9 +21,7 @@ DEAL_SHEET = [
     Shown("days_pending", "Days open", "count"),
     Shown("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
     Shown("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows"),
-    Shown(
-        "outbid_probability", "Outbid", "share", "The chance that a higher or rival bid replaces it", is_printed=False
-    ),
+    Shown("outbid_probability", "Outbid", "share", "The chance that a better bid replaces it", is_printed=False),
     Shown("change", "Change", "points", "Since the last run that changed the sheet"),
     Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
     Shown("spread_pct", "Spread", "pct", "Offer over price"),
