@@ -8,23 +8,25 @@ from deal_pipeline.evaluation.metrics import LABELS
 from deal_pipeline.experiments.experiment import Design, Experiment
 
 
-def _contest(question: str, challengers: pd.DataFrame, holders: pd.DataFrame, metric: str) -> str:
-    """Whether the best of some recipes beats the best of others. Both frames are rows of one board, best first.
+def _is_surely_above(upper: pd.Series, lower: pd.Series, metric: str) -> bool:
+    """Whether two recipes' intervals do not meet: those of their paired gaps to the best, or their own."""
+    return any(upper[f"{figure}_low"] > lower[f"{figure}_high"] for figure in ("gap", metric))
 
-    Each gap to the board's best has a paired interval. A lead is beyond noise if the two intervals do not meet.
-    """
+
+def _contest(challengers: pd.DataFrame, holders: pd.DataFrame, metric: str) -> str:
+    """Whether the best of some recipes beats the best of others. Both frames are rows of one board, best first."""
     if challengers.empty or holders.empty:
-        return f"{question} Not tested, as this run lacks the recipes for it."
+        return "Not tested, as this run lacks the recipes for it."
     challenger = challengers.iloc[0]
     holder = holders.iloc[0]
-    if challenger.gap_low > holder.gap_high:
+    if _is_surely_above(challenger, holder, metric):
         verdict = "Yes, beyond noise"
-    elif challenger.gap_high < holder.gap_low:
+    elif _is_surely_above(holder, challenger, metric):
         verdict = "No, it is worse"
     else:
         verdict = "No clear difference"
     return (
-        f"{question} {verdict}. The best of {len(challengers)}, “{challenger.recipe}”, has a {LABELS[metric]} of "
+        f"{verdict}. The best of {len(challengers)}, “{challenger.recipe}”, has a {LABELS[metric]} of "
         f"{challenger[metric]:.3f}, against {holder[metric]:.3f} for “{holder.recipe}”, the best of {len(holders)}."
     )
 
@@ -56,15 +58,15 @@ def _networks(board: pd.DataFrame, design: Design, metric: str) -> list[str]:
     is_network = board.recipe.str.startswith("framework")
     is_plain = board.recipe.str.startswith("framework 1")
     return [
-        _contest("Does a network beat a logit?", board[is_network], board[~is_network], metric),
-        _contest("Does sentiment help a network?", board[is_network & ~is_plain], board[is_plain], metric),
+        "Does a network beat a logit? " + _contest(board[is_network], board[~is_network], metric),
+        "Does sentiment help a network? " + _contest(board[is_network & ~is_plain], board[is_plain], metric),
     ]
 
 
 def _partial_sigmoid(board: pd.DataFrame, design: Design, metric: str) -> list[str]:
     is_partial = [design.recipes[name].model.get("n", 1) > 1 for name in board.recipe]
     controls = board[board.recipe.isin(list(design.thresholds))]
-    return [_contest("Does the partial sigmoid beat a moved threshold?", board[is_partial], controls, metric)]
+    return [_contest(board[is_partial], controls, metric)]
 
 
 ANSWERS: dict[str, Callable[[pd.DataFrame, Design, str], list[str]]] = {

@@ -49,7 +49,8 @@ def test_a_deal_is_judged_by_deals_of_its_age():
 def test_an_experiment_answers_its_own_question(name, recipes, noise, words):
     experiment = EXPERIMENTS[name]
     gaps = {"gap_low": [0, -0.1 - noise], "gap_high": [0, -0.1 + noise], "within_noise": [True, noise > 0.1]}
-    board = pd.DataFrame({"recipe": recipes, experiment.ranked_by: [0.7, 0.6], **gaps})
+    metric = experiment.ranked_by
+    board = pd.DataFrame({"recipe": recipes, metric: [0.7, 0.6], f"{metric}_low": 0.5, f"{metric}_high": 0.8, **gaps})
     assert words in " ".join(answer(experiment, experiment.design(1, True), board))
 
 

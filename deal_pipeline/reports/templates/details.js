@@ -67,7 +67,7 @@ function reasonsTable(study, { id, probability }, industry) {
     element("td", { className: "words" }, ...words), element("td", {}, figure), element("td", { className: "track" }, bar));
   const ofInput = ({ input, label, value, percentile, effect }) => {
     const context = [percentile && `percentile ${percentile}`, medians.has(input) && `industry median ${medians.get(input)}`];
-    const words = [`${label}: ${value} `, element("span", { className: "muted" }, context.filter(Boolean).join("; "))];
+    const words = [`${label}: ${value}`, element("span", { className: "muted" }, ...context.filter(Boolean).map(part => ` · ${part}`))];
     return line("input", words, FORMATS.points(effect));
   };
   const ofTheme = ({ theme, effect }) => [
