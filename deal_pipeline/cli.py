@@ -231,6 +231,18 @@ def sec(home: Path, contact: str, years: range | None) -> None:
 
 
 @commands.command()
+@home_argument
+@click.argument("ticker")
+@click.option("--peers", metavar="A,B,C", default="", help="Their tickers. Default: the nearest in its industry.")
+def brief(home: Path, ticker: str, peers: str) -> None:
+    """Write one printable page on a company, from the last run."""
+    from deal_pipeline.briefing import write_brief
+
+    named = [peer.strip() for peer in peers.split(",") if peer.strip()]
+    click.echo(f"Brief: {write_brief(home, ticker, named)}")
+
+
+@commands.command()
 @click.argument("home", type=HOME, default="data", callback=_home)
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(home: Path, port: int) -> None:
