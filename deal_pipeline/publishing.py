@@ -8,6 +8,7 @@ import pandas as pd
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.studies.study import Study
 from deal_pipeline.warehouse import record
+from deal_pipeline.warehouse.store import Manifest
 
 # The name under which the odds of pending deals are published.
 SHEET = "deal_sheet"
@@ -27,20 +28,25 @@ class Edition:
 class Published:
     # The study's rows of the record.
     rows: pd.DataFrame
-    retractions: pd.DataFrame
     # How far each pending deal's odds moved in their last publication.
     changes: pd.DataFrame
+    # The whole record's batches, and the retracted ones. They are in the manifest, which every version can read.
+    batches: list[int]
+    retracted: list[int]
 
 
-def require_nothing_lost(home: Path, before: Published | None) -> None:
+def lost_batches(home: Path, before: Manifest | None) -> list[int]:
+    """The batches that an earlier run saw and that have gone, or whose retraction has."""
+    seen = before.metadata if before else {}
+    retracted = record.retracted_batches(home)
+    lost = set(seen.get("batches", [])) - record.batches(home) - retracted
+    return sorted(lost | (set(seen.get("retracted", [])) - retracted))
+
+
+def require_nothing_lost(home: Path, before: Manifest | None) -> None:
     """Refuses a record that has a gap, or has lost what the last run saw in it, as when the whole folder has gone."""
     record.require_whole(home)
-    if before is None:
-        return
-    retracted = set(record.read_retractions(home).batch)
-    lost = set(before.rows.batch) - record.batches(home) - retracted
-    lost |= set(before.retractions.batch) - retracted
-    if lost:
+    if lost := lost_batches(home, before):
         raise PipelineError(
             f"{home / 'published'} has lost batch {min(lost)} or its retraction. Restore it from a backup or, "
             f"to go on with the record as it now is, delete {home / 'warehouse'}"
@@ -64,4 +70,4 @@ def publish(
         changes = pd.DataFrame({"id": rows.id, "change": record.change_since_last(home, SHEET, rows)})
     names = [study.name, SHEET] if study.has_deal_sheet else [study.name]
     rows = record.joined([record.read_record(home, name) for name in names])
-    return added, Published(rows, record.read_retractions(home), changes)
+    return added, Published(rows, changes, sorted(record.batches(home)), sorted(record.retracted_batches(home)))

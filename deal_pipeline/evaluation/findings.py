@@ -11,6 +11,8 @@ from deal_pipeline.evaluation.track_record import FORECAST, leaked_columns, on_b
 from deal_pipeline.features.catalogue import ERA
 from deal_pipeline.features.companies import CompanyEvents
 from deal_pipeline.features.market import Market
+from deal_pipeline.features.ratios import last_of_each_year
+from deal_pipeline.schema.dating import year_end
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.plan import Plan
 from deal_pipeline.training.scores import by_recipe
@@ -58,7 +60,7 @@ def drifts(plan: Plan, examples: Examples, forecasts: pd.DataFrame, companies: p
     found = list(drift.shifts(examples.features[list(dict.fromkeys(watched))], examples.rows.year))
     found += drift.miscalibrated(forecasts)
     if companies is not None:
-        found += drift.swapped_columns(companies)
+        found += drift.swapped_columns(last_of_each_year(companies))
     table = drift.drift_table(found)
     table.insert(0, "study", plan.name)
     return table
@@ -74,7 +76,8 @@ def _reasons(plan: Plan, examples: Examples, contributions: pd.DataFrame) -> pd.
 
 def _events_since(market: Market) -> pd.DataFrame:
     """Months after a snapshot, some of the companies on its list have had their bid or campaign."""
-    newest = market.snapshots[market.snapshots.year == market.snapshots.year.max()]
+    years = market.snapshots.year
+    newest = market.snapshots[years == years[year_end(years) <= market.as_of].max()]
     events = CompanyEvents(newest, market)
     dates = {"campaign_on": events.next_on("campaigns"), "bid_on": events.next_on("deals")}
     return pd.DataFrame({"year": newest.year, "id": newest.ticker, **dates})
@@ -91,5 +94,7 @@ def screen(
     if plan.study.is_about_companies:
         return rows.merge(_events_since(market), how="left", on=["year", "id"])
     deals = market.deals
-    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(ending=endings(deals))
+    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(
+        ticker=deals.target_ticker, ending=endings(deals)
+    )
     return rows.join(about.set_axis(deals.deal_id), on="id").drop(columns="change")

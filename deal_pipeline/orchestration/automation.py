@@ -11,7 +11,7 @@ import dagster as dg
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.orchestration.home import Home
-from deal_pipeline.orchestration.lineage import SITE, key_of
+from deal_pipeline.orchestration.lineage import key_of
 from deal_pipeline.orchestration.liveness import fail_killed_runs
 from deal_pipeline.orchestration.sources import changed_sources
 from deal_pipeline.orchestration.tags import IS_REFRESH, year_tags
@@ -44,20 +44,19 @@ class Refreshers:
     assets: list[str]
     job: Any
 
-    def _outdated(self) -> list[str]:
-        """The assets that are not up to date."""
+    def _selection(self) -> tuple[list[str], list[str]]:
+        """The assets that are out of date, and those that every refresh runs."""
         try:
-            ledger = Home(self.home, self.nodes, date.today()).ledger
-            return [asset for asset in self.assets if not ledger.is_up_to_date(asset)]
+            home = Home(self.home, self.nodes, date.today())
+            return [asset for asset in self.assets if not home.ledger.is_up_to_date(asset)], home.always_refreshed()
         except PipelineError:
             # A run will fail on the same fault, and send its notice.
-            return self.assets
+            return self.assets, []
 
-    def _request(self, outdated: list[str], today: date) -> dg.RunRequest:
-        """A refresh of this year. The run itself asks for any earlier year that is not up to date."""
-        selection = [key_of(asset) for asset in self.assets if asset in outdated or asset == SITE]
-        tags = year_tags(range(today.year, today.year + 1)) | {IS_REFRESH: "true"}
-        return dg.RunRequest(asset_selection=selection, tags=tags)
+    def _request(self, assets: list[str], year: int) -> dg.RunRequest:
+        """A refresh of one year. The run itself asks for any earlier year that is not up to date."""
+        selection = [key_of(asset) for asset in self.assets if asset in assets]
+        return dg.RunRequest(asset_selection=selection, tags=year_tags(range(year, year + 1)) | {IS_REFRESH: "true"})
 
     def schedule(self) -> dg.ScheduleDefinition:
         @dg.schedule(
@@ -70,8 +69,8 @@ class Refreshers:
             """Brings every year up to date. What is unchanged is reused."""
             if not _is_settled(listing(self.home / "raw")):
                 return dg.SkipReason("A file in raw/ is still changing. The sensor will start the refresh")
-            today = context.scheduled_execution_time.date()
-            return self._request(self._outdated(), today)
+            outdated, always = self._selection()
+            return self._request(outdated + always, context.scheduled_execution_time.year)
 
         return daily_refresh
 
@@ -88,9 +87,10 @@ class Refreshers:
                 return dg.SkipReason("No file has changed" if now == handled else "A file is still changing")
             if handled is None and not data_files(self.home / "raw"):
                 return dg.SkipReason("There is no file in raw/ yet")
-            if not (outdated := self._outdated()):
+            outdated, always = self._selection()
+            if not outdated:
                 return dg.SkipReason("The home is up to date with its files")
-            return self._request(outdated, date.today())
+            return self._request(outdated + always, date.today().year)
 
         return raw_files_changed
 

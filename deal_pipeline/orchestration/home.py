@@ -1,6 +1,7 @@
 """A home as one run sees it: its settings, its as-of date, and which of its results are up to date."""
 
 import json
+from collections.abc import Callable
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,9 @@ from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import Market
 from deal_pipeline.loading import market_of
 from deal_pipeline.news.scores import scorer_version
-from deal_pipeline.orchestration.lineage import slug
+from deal_pipeline.orchestration.lineage import SITE, slug
 from deal_pipeline.plugins import named_code_version
+from deal_pipeline.publishing import lost_batches
 from deal_pipeline.schema import TABLES
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
@@ -27,7 +29,8 @@ from deal_pipeline.warehouse.files import (
     quiet_listing,
 )
 from deal_pipeline.warehouse.ledger import Ledger, Node
-from deal_pipeline.warehouse.store import Store, Years
+from deal_pipeline.warehouse.record import retracted_batches
+from deal_pipeline.warehouse.store import Manifest, Store, Years
 
 
 class Home:
@@ -78,11 +81,11 @@ class Home:
             self._hashes[table] = [(name, file_digest(folder / name)) for name, *_ in self.files(table)]
         return self._hashes[table]
 
-    def fresh_through(self) -> list[date]:
+    def fresh_through(self) -> dict[str, date]:
         """For each stored table that has rows, the last day before it is stale."""
-        stored = (self.ledger.stored(f"valid_{table}") for table in TABLES)
-        days = (each.manifest.metadata.get("fresh_through") for each in stored if each)
-        return [date.fromisoformat(day) for day in days if day]
+        stored = {table: self.ledger.stored(f"valid_{table}") for table in TABLES}
+        days = {table: each.manifest.metadata.get("fresh_through") for table, each in stored.items() if each}
+        return {table: date.fromisoformat(day) for table, day in days.items() if day}
 
     def experiment_pages(self) -> dict[str, bool]:
         """The experiments that have a page, and whether each is up to date.
@@ -93,31 +96,49 @@ class Home:
         built = [name for name in reports if (stored := self.ledger.stored(reports[name])) and not stored.is_empty]
         return {name: self.ledger.is_up_to_date(reports[name]) for name in built}
 
+    def stale_tables(self) -> list[str]:
+        """The valid tables that end too long before the as-of date."""
+        return [f"valid_{table}" for table, day in self.fresh_through().items() if day < self.as_of]
+
+    def always_refreshed(self) -> list[str]:
+        """What a refresh runs even when it is up to date, so that the UI shows the truth of it.
+
+        A stale table fails its check only by running. A raw table shows as unsynced after any edit of the settings.
+        """
+        roots = [asset for asset, node in self.ledger.nodes.items() if not node.inputs]
+        return [*roots, *self.stale_tables(), SITE]
+
+    def last_publication(self, study: str) -> Manifest | None:
+        """What a study's `published` last stored, by any version of the code."""
+        return self.ledger.store.manifest(self.ledger.nodes[f"{study}/published"].folder)
+
+    def _publication(self, study: str) -> Any:
+        """What calls for a publication while the forecasts stay the same."""
+        lost = lost_batches(self.path, self.last_publication(study))
+        return [sorted(retracted_batches(self.path)), lost, self.as_of < self.today]
+
+    def _day_for(self, table: str, day: date, last_that_matters: str) -> str | None:
+        """A day, or the one in the raw table's metadata after which a later day changes nothing."""
+        raw = self.ledger.stored(f"raw_{table}")
+        return min(str(day), raw.manifest.metadata[last_that_matters]) if raw else None
+
     def _setting(self, name: str) -> Any:
         """What an asset's `settings` name: a dotted key of pipeline.toml, or a fact about the home."""
+        facts: dict[str, Callable[..., Any]] = {
+            "as_of": lambda table: self._day_for(table, self.as_of, "settled_on"),
+            "experiment_pages": self.experiment_pages,
+            "files": self.file_hashes,
+            "is_simulated": lambda: self.is_simulated,
+            "publication": self._publication,
+            "rates": lambda: file_digest(self.path / RATES_FILE),
+            "record": lambda: [(file, size) for file, size, _ in listing(self.path / "published")],
+            "scorer": lambda: scorer_version(self.settings.news.scorer),
+            "stale_tables": self.stale_tables,
+            "today": lambda table: self._day_for(table, self.today, "last_date"),
+        }
         first, *rest = name.split(".")
-        if first == "is_simulated":
-            return self.is_simulated
-        if first == "experiment_pages":
-            return self.experiment_pages()
-        if first == "record":
-            return [(file, size) for file, size, _ in listing(self.path / "published")]
-        if first == "rates":
-            return file_digest(self.path / RATES_FILE)
-        if first == "scorer":
-            return scorer_version(self.settings.news.scorer)
-        if first == "files":
-            return self.file_hashes(*rest)
-        if first == "as_of":
-            # Once a table has settled, a later date shows no more of it, and so rebuilds nothing.
-            raw = self.ledger.stored(f"raw_{rest[0]}")
-            return min(str(self.as_of), raw.manifest.metadata["settled_on"]) if raw else None
-        if first == "today":
-            # It matters only while a file holds a later date.
-            raw = self.ledger.stored(f"raw_{rest[0]}")
-            return min(str(self.today), raw.manifest.metadata["last_date"]) if raw else None
-        if first == "stale_tables":
-            return [day < self.as_of for day in self.fresh_through()]
+        if first in facts:
+            return facts[first](*rest)
         value = self._values[first]
         for part in rest:
             value = value[part]

@@ -97,7 +97,7 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
         lines += _of_study(home, study)
     settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
     open_files = home.ledger.store.warnings_of_open_files(SITE)
-    return Summary(lines + open_files, settled_on, home.fresh_through(), is_complete=not open_files)
+    return Summary(lines + open_files, settled_on, list(home.fresh_through().values()), is_complete=not open_files)
 
 
 def read_files(path: Path) -> None:
@@ -120,7 +120,7 @@ def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Sum
         for study in studies:
             stages = [asset for asset in pipeline.nodes if asset.startswith(f"{study}/") and asset not in examples]
             requester.request_outdated(stages, years, study)
-        requester.request([SITE], title=SITE)
+        requester.request(Home(path, pipeline.nodes, as_of).always_refreshed(), years[-1:], SITE)
     return summary_of(Home(path, pipeline.nodes, as_of), studies)
 
 

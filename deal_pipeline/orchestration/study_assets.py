@@ -13,7 +13,7 @@ from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.fold_assets import plan_settings
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Declaration, all_years, declared, whole
-from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, previous
+from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
 from deal_pipeline.reports import parts
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.studies.study import Study
@@ -104,7 +104,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         yield from as_a_whole(context, home, make)
 
     @dg.asset(
-        **stage("published", publishing, "is_simulated"),
+        **stage("published", publishing, "is_simulated", f"publication.{name}"),
         ins=every_year("examples", "forecasts")
         | {table: all_years(table) for table in study.table_assets if table.startswith("valid_")}
         | (summed_up("odds") if study.has_deal_sheet else {}),
@@ -116,7 +116,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         added: dict[str, int] = {}
 
         def make() -> publishing.Published:
-            publishing.require_nothing_lost(home.path, previous(context, home, publishing.Published))
+            publishing.require_nothing_lost(home.path, home.last_publication(name))
             odds = inputs.pop("odds", None)
             hides_facts = any(account.hides_later_facts for account in loading.accounts_of(inputs).values())
             edition = publishing.Edition(home.is_simulated, hides_facts and home.as_of < date.today(), examples.version)
@@ -149,9 +149,11 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         """The study's pages, which `site` puts in reports/."""
 
         def make() -> parts.StudyReport:
+            plan = home.plan(name)
             page = StudyPage(
                 study,
-                home.plan(name).catalogue,
+                plan.catalogue,
+                plan.recipes,
                 home.is_simulated,
                 loading.all_examples(examples),
                 screen.frame(),
@@ -160,7 +162,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
                 explanations={year: explanations[year].frame() for year in explanations},
                 gaps=split.reasons,
             )
-            result = parts.study_report(page, split.frame("withheld"), drift.frame())
+            result = parts.study_report(page, split.frame("withheld"), drift.frame(), plan.settings.withhold)
             if not trading:
                 return result
             backtest = trading["backtest"].manifest.reason or trading["backtest"].read(Backtest)

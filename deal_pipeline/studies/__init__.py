@@ -11,7 +11,7 @@ from deal_pipeline.studies.study import Study
 RESERVED_NAMES = (
     *OWN_STUDIES,
     *("files", "trials", "site", "tables", "reports"),
-    *("index", "deal_sheet", "backtest", "record", "audit"),
+    *("index", "deal_sheet", "backtest", "record", "audit", "company", "deal"),
 )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from deal_pipeline.learning.blend import Blend, at_base_rate, fit_weights
@@ -67,14 +67,6 @@ class Forecasts:
 class Explanations:
     rows: pd.DataFrame
     strongest: str
-
-
-def relative_risk(plan: Plan, scores: Scores) -> pd.Series:
-    """By year and id: the log-odds of an even blend, less those of the year's base rate."""
-    members = scores.log_odds[plan.blended]
-    even = dict.fromkeys(members, 1 / members.shape[1])
-    blend = at_base_rate(even, members, np.ones(len(members)), scores.base_rate)
-    return pd.Series(blend.log_odds(members) - logit(scores.base_rate), members.index, name="risk")
 
 
 def background(fold: Fold) -> pd.DataFrame:

@@ -79,6 +79,11 @@ def batches(home: Path) -> set[int]:
     return {int(path.name.split("-")[0]) for path in record_files(home)}
 
 
+def retracted_batches(home: Path) -> set[int]:
+    """The numbers of the batches that have been retracted."""
+    return {int(path.stem) for path in (home / RETRACTIONS).glob("[0-9]*.parquet")}
+
+
 def _last_batch(home: Path) -> int:
     """The highest number that was ever given to a batch."""
     try:
@@ -90,7 +95,7 @@ def _last_batch(home: Path) -> int:
 
 def require_whole(home: Path) -> None:
     """Refuses a record that lacks a batch, unless that batch has been retracted."""
-    missing = set(range(1, _last_batch(home) + 1)) - batches(home) - set(read_retractions(home).batch)
+    missing = set(range(1, _last_batch(home) + 1)) - batches(home) - retracted_batches(home)
     if missing:
         raise PipelineError(
             f"{home / 'published'} lacks batch {', '.join(map(str, sorted(missing)))}. Restore it from a backup or, "
@@ -106,7 +111,7 @@ def retract(home: Path, batch: int, why: str) -> None:
     """Marks a batch as withdrawn, in a file of its own."""
     if batch > _last_batch(home):
         raise PipelineError(f"there is no batch {batch}. The record has {_last_batch(home)}")
-    if batch in set(read_retractions(home).batch):
+    if batch in retracted_batches(home):
         raise PipelineError(f"batch {batch} is already retracted")
     if not why.strip():
         raise PipelineError("a retraction needs a reason")

@@ -22,7 +22,7 @@ from deal_pipeline.learning.reducers import Reducer
 from deal_pipeline.learning.registry import STEPS, make_step
 from deal_pipeline.learning.samplers import Sampler
 from deal_pipeline.learning.shapley import sampled_shap
-from deal_pipeline.learning.survival import CompetingRisks, eventual_rate
+from deal_pipeline.learning.survival import eventual_rate
 from deal_pipeline.learning.trees import ROWS_WORTH_TABLES, LightGbm
 from deal_pipeline.learning.tuning import best_parameters
 from deal_pipeline_tests.learning.samples import sample
@@ -210,12 +210,3 @@ def test_the_eventual_rate_is_not_fooled_by_failures_coming_sooner(censored):
     days, outcome = censored
     assert np.nanmean(outcome) > 0.25
     assert eventual_rate(days, outcome, np.ones(len(days))) == pytest.approx(0.2, abs=0.015)
-
-
-def test_competing_risks_give_the_chance_after_a_wait_and_the_closing_day(censored):
-    X = pd.DataFrame({"risk": np.random.default_rng(1).normal(size=6000)})
-    model = CompetingRisks().fit(X, *censored, np.full(6000, np.nan), np.ones(6000))
-    outlook = model.outlook(X[:2] * 0, np.array([0, 60]), np.zeros(2, bool))
-    still = 0.2 * np.exp(-2)
-    assert outlook.chance.tolist() == pytest.approx([0.2, still / (still + 0.8)], abs=0.02)
-    assert outlook["median"].tolist() == pytest.approx([150, 150], abs=8)

@@ -42,7 +42,9 @@ def test_the_daily_tick_builds_a_new_home_and_takes_in_the_new_year_on_1_january
     def tick(now):
         context = dg.build_schedule_context(scheduled_execution_time=now, repository_def=defs.get_repository_def())
         (request,) = defs.resolve_schedule_def("daily_refresh").evaluate_tick(context).run_requests
-        assert materialise(home, instance=instance, tags=request.tags).success
+        assets = [key.to_user_string() for key in request.asset_selection]
+        assert materialise(home, *assets, job="refresh", instance=instance, tags=request.tags).success
+        return assets
 
     with time_machine.travel(eve := datetime(2020, 12, 31, 6, tzinfo=UTC)) as clock:
         home = home_of(tmp_path, f"first_year = 2018\n{ONE_LOGIT}", deals=pd.concat([DEALS, new_year]))
@@ -50,6 +52,7 @@ def test_the_daily_tick_builds_a_new_home_and_takes_in_the_new_year_on_1_january
         tick(eve)
         before = stored_forecasts(home)
         assert set(before.year) == {2019, 2020} and (home / "reports/index.html").exists()
+        assert {asset for asset in tick(eve) if not asset.startswith("raw_")} == {"site"}
         clock.move_to(morning := datetime(2021, 1, 1, 6, tzinfo=UTC))
         tick(morning)
     after = stored_forecasts(home)
