@@ -1,5 +1,6 @@
 """What one click builds, refuses and leaves alone."""
 
+import json
 import os
 import shutil
 
@@ -149,6 +150,9 @@ def test_an_export_that_lost_rows_is_stopped_until_its_size_is_accepted(refreshe
 
 def test_a_record_that_has_gone_stops_the_run_and_one_of_an_unbuilt_study_is_still_shown(refreshed):
     (refreshed / "published").rename(refreshed / "aside")
+    # As an earlier version of the code would have left it.
+    path = refreshed / "warehouse/studies/completion/published/all.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"code_version": "earlier"}))
     assert "has lost batch 1" in why(materialise(refreshed, "completion/published"))
     (refreshed / "aside").rename(refreshed / "published")
     shutil.rmtree(refreshed / "warehouse/studies")

@@ -218,7 +218,7 @@ from deal_pipeline import cli
 assert "slow" in cli.STUDIES and "pandas" not in sys.modules
 import slow_deals
 from deal_pipeline_tests.homes import build
-build(Path(sys.argv[1]), "slow/screen", "slow/published")
+build(Path(sys.argv[1]), "slow/report", "slow/published", "site")
 """
 
 

@@ -87,6 +87,13 @@ def test_a_missing_batch_is_noticed_until_it_is_retracted(lost, tmp_path):
     assert record.read_record(tmp_path).batch.max() == 3
 
 
+def test_a_damaged_note_of_the_last_batch_is_named(tmp_path):
+    record.publish(tmp_path, "s", forecasts(a=0.1))
+    (tmp_path / record.LAST_BATCH).write_text("?")
+    with pytest.raises(PipelineError, match=r"_last-batch\.txt is damaged"):
+        record.require_whole(tmp_path)
+
+
 @pytest.mark.parametrize(
     "query",
     [
