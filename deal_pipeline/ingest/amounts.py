@@ -8,6 +8,7 @@ import pandas as pd
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.ingest.columns import ColumnReader
 from deal_pipeline.ingest.faults import MAX_BAD_SHARE
+from deal_pipeline.ingest.identifiers import unpacked
 from deal_pipeline.ingest.layout import OWN_LAYOUT, Layout
 from deal_pipeline.ingest.money import MINOR_UNITS, currency_codes, marked_currency
 from deal_pipeline.ingest.rates import FRESH_DAYS, HOW_TO_UPDATE, ExchangeRates
@@ -28,6 +29,8 @@ def convert_amounts(
     is_assumed = layout.assumes_currency and rows.currency.isna().all()
     rows["currency"] = _row_currencies(rows, table, layout, is_assumed)
     on = row_dates(rows, table)
+    if table.name == "companies":
+        on = rows.period_ended_on.fillna(on)
     withheld: Counter[str] = Counter()
     at_old_rates = 0
     is_usable = rows.reason.isna()
@@ -67,7 +70,7 @@ def _row_currencies(rows: pd.DataFrame, table: Table, layout: Layout, is_assumed
 
 def _targets_currency(deals: pd.DataFrame) -> pd.Series:
     """That of the target's country, or else of its ISIN's. Missing where the file gives neither."""
-    by_isin = deals.target_id.str.extract(ISIN)[0].map(CURRENCIES)
+    by_isin = unpacked(deals.target_id)["isin"].str.extract(ISIN)[0].map(CURRENCIES)
     by_country = deals.target_country.str.upper().map(CURRENCIES).fillna("that of " + deals.target_country)
     return by_country.fillna(by_isin).astype("str")
 
@@ -93,8 +96,9 @@ def _offer_currency(deals: pd.DataFrame, stated: pd.Series, layout: Layout) -> p
 def _drop_vast_totals(rows: pd.DataFrame, name: str, rate: pd.Series, layout: Layout, reader: ColumnReader) -> None:
     is_vast = rows[name].abs() * rate > MAX_MUSD
     if is_vast.sum() > MAX_BAD_SHARE * rows[name].count():
+        source = layout.columns[name]
         raise PipelineError(
-            f"column {layout.columns[name].headers[0]!r} is too large to be in millions, as in row "
+            f"column {source.sql or source.headers[0]!r} is too large to be in millions, as in row "
             f"{is_vast.idxmax()}. Set this file's `units.{name}`: 1e-6 for whole amounts, 0.001 for thousands"
         )
     reader.drop(rows, name, is_vast)

@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deal_pipeline.ingest.identifiers import parse_identifiers
 from deal_pipeline.ingest.money import CURRENCY_MARK
+from deal_pipeline.schema.identifiers import FORMS
 
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _ERRORS = ("#value!", "#div/0!", "#ref!", "#num!", "#name?", "@na")
@@ -85,14 +87,15 @@ def parse_text(text: pd.Series, name: str, pad: int = 0) -> pd.Series:
     """Names as written, and codes in one spelling, so that they match across files."""
     # Workbooks and spreadsheet-safe CSV wrap text that would otherwise run as a formula.
     text = text.str.replace(r"""^="(.*)"$|^'([=+\-@].*)$""", r"\1\2", regex=True)
-    if not name.endswith(("ticker", "_id", "_sic", "cik")):
+    kind = name.rpartition("_")[2]
+    if not (name.endswith(("ticker", "_id", "_sic")) or kind in FORMS or pad):
         return text
     # A spreadsheet takes a code for a number, and writes 6022 as 6022.0 or 6,022.
     text = text.str.normalize("NFKC").str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
     if name.endswith("_sic"):
         text = text.str.replace(r"^(\d)\D(\d{3})$|^(\d+)[.,]0+$", r"\1\2\3", regex=True)
-    if name.endswith("cik"):
-        return text.str.replace(r"^0+(\d)", r"\1", regex=True)
+    if kind in FORMS:
+        return parse_identifiers(text, kind, pad)
     if name.endswith("ticker"):
         # London pads a two-letter symbol with a full stop, which tells it from the same symbol elsewhere.
         text = text.str.upper()

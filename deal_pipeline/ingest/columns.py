@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,11 @@ from deal_pipeline.ingest.cells import (
     without_gaps,
 )
 from deal_pipeline.ingest.dates import ORDERS, DateCells
-from deal_pipeline.ingest.layout import OWN_LAYOUT, Source, fold
+from deal_pipeline.ingest.layout import OWN_LAYOUT, fold, word_for
 from deal_pipeline.ingest.locating import Located
 from deal_pipeline.ingest.times import TimeCells
 from deal_pipeline.schema import Column, Kind, Table
+from deal_pipeline.settings.sources import Source
 from deal_pipeline.settings.tables import FileSettings
 
 # A year may be given as a fiscal year, or as its last day.
@@ -44,11 +46,25 @@ class ParsedColumn:
         """The values of the cells that are not empty."""
         return self.values[self.cells.notna()] if self.cells.hasnans else self.values
 
+    def within(self, rows: pd.Index) -> "ParsedColumn":
+        if len(rows) == len(self.cells):
+            return self
+        return replace(self, cells=self.cells.loc[rows], values=self.values.loc[rows])
+
 
 class ColumnReader:
     """Gives the `parsed` columns, the blanked cells as `unreadable`, and the currency `marks` of amounts."""
 
-    def __init__(self, body: pd.DataFrame, found: Located, table: Table, mapping: FileSettings) -> None:
+    def __init__(
+        self,
+        body: pd.DataFrame,
+        found: Located,
+        table: Table,
+        mapping: FileSettings,
+        derived: dict[str, pd.Series] | None = None,
+    ) -> None:
+        """`derived` has the cells of the columns that an expression gives."""
+        self._derived = derived or {}
         self._body, self._found, self._mapping = body, found, mapping
         self._table = table
         self._sources = found.layout.columns
@@ -60,9 +76,10 @@ class ColumnReader:
         self._numbers = {
             key: NumberCells(cells) for key, cells in self._cells.items() if key[0].kind in (Kind.NUMBER, Kind.INTEGER)
         }
-        self._dates = {key: DateCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
+        as_dates = partial(DateCells, day_zero=found.sheet.day_zero, zone=mapping.time_zone)
+        self._dates = {key: as_dates(cells) for key, cells in self._cells.items() if key[0].kind is Kind.DATE}
         self._times = {key: TimeCells(cells) for key, cells in self._cells.items() if key[0].kind is Kind.TIME}
-        self._dates |= {key: DateCells(times.days) for key, times in self._times.items()}
+        self._dates |= {key: as_dates(times.days) for key, times in self._times.items()}
         self.parsed: list[ParsedColumn] = []
         self.unreadable: dict[str, pd.Series] = {}
         self.marks = {key[0].name: self._marks(*key) for key in self._numbers if key[0].is_money}
@@ -102,12 +119,13 @@ class ColumnReader:
         return of_cells.reindex(self._body.index).fillna(of_header) if of_header else of_cells
 
     def _cells_of(self, column: Column, source: Source) -> dict[str, pd.Series]:
+        if source.sql:
+            cells = self._derived.get(column.name)
+            return {} if cells is None else {" ".join(source.sql.split()): self._filled(cells, column, source)}
         found: dict[str, pd.Series] = {}
-        for wanted in dict.fromkeys(map(fold, source.headers)):
-            places = [place for place, header in enumerate(self._found.headers) if fold(header) == wanted]
-            if not places:
-                continue
-            header, cells = " ".join(self._found.headers[places[0]].split()), self._body[places[0]]
+        for places in filter(None, map(self._found.places, source.headers)):
+            header = " ".join(self._found.written[places[0]].split())
+            cells = self._body[places[0]]
             if any(not as_text(self._body[place]).equals(as_text(cells)) for place in places[1:]):
                 raise PipelineError(f"two columns are headed {header!r} and they differ. Rename or remove one")
             found[header] = self._filled(cells, column, source)
@@ -126,6 +144,8 @@ class ColumnReader:
         if source.pattern:
             text = as_text(cells)
             cells = text.str.extract(source.pattern)[0].fillna(text)
+        if "" in source.words.values():
+            cells = cells.mask(self._known_words(as_text(cells), column, source) == "")
         return cells
 
     def _parse(self, column: Column, header: str) -> pd.Series:
@@ -140,11 +160,13 @@ class ColumnReader:
         text = as_text(cells)
         if source.contains:
             return text.str.contains(source.contains, case=False).astype(float).where(text.notna())
-        if column.kind is Kind.FLAG:
-            return parse_flags(cells)
         if column.choices or source.words:
             # A word that is not known stays as it was written, for the suite to find.
-            return self._known_words(text, column, source).astype("str").fillna(text)
+            text = self._known_words(text, column, source).astype("str").fillna(text)
+        if column.kind is Kind.FLAG:
+            return parse_flags(text)
+        if column.choices or source.words:
+            return text
         # A long table repeats few tickers, so each is parsed once.
         places, distinct = pd.factorize(text, use_na_sentinel=False)
         written = pd.Series(distinct)
@@ -153,15 +175,18 @@ class ColumnReader:
 
     def _known_words(self, text: pd.Series, column: Column, source: Source) -> pd.Series:
         """Our word for each of the file's words, where there is one."""
+        known = {fold(choice): choice for choice in column.choices}
         if column.name == "status":
-            words = {fold(word): status for word, status in self._found.layout.statuses.items()}
-            return text.fillna("").map(fold).map(words)
-        if source.words:
-            return text.map({word: source.word_for(word) for word in text.dropna().unique()})
-        return text.map(fold, na_action="ignore").map({fold(choice): choice for choice in column.choices})
+            known = {fold(word): status for word, status in self._found.layout.statuses.items()}
+            text = text.fillna("")
+        words = {each: word_for(each, source.words) for each in text.dropna().unique()}
+        return text.map({each: known.get(fold(each)) if word is None else word for each, word in words.items()})
 
     def _parse_numbers(self, column: Column, header: str) -> pd.Series:
-        cells, unit = self._numbers[column, header], self._sources[column.name].unit
+        cells = self._numbers[column, header]
+        source = self._sources[column.name]
+        # An expression states its own unit.
+        unit = source.unit or (1 if source.sql else None)
         values = cells.values(self._decimal_mark(cells, header))
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)

@@ -5,7 +5,7 @@ import pandas as pd
 from deal_pipeline.ingest.cells import as_text
 
 ORDERS = ("day-first", "month-first")
-_TIME = r"(?:[T\s,]+\d{1,2}[:.]\d\d.*)?$"
+_TIME = r"(?:[T\s,:]+\d{1,2}[:.]\d\d.*)?$"
 _YEAR_FIRST = r"^(?P<year>\d{4})[-/.年]\s*(?P<month>\d{1,2})[-/.月]\s*(?P<day>\d{1,2})日?" + _TIME
 _COMPACT = r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)$"
 _YEAR = r"(?P<year>\d{4}|\d\d)" + _TIME
@@ -24,7 +24,11 @@ _NUMERIC = {
 }
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTHS = {name: str(number) for number, name in enumerate(_MONTH_NAMES, 1)}
-_EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+EXCEL_DAY_ZERO = pd.Timestamp("1899-12-30")
+# Seconds since 1970, or their thousandths, millionths or billionths.
+_EPOCH_TIME = r"^(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?$"
+# From 1980 to 2033. Outside those years such digits are rather a date and time, as in 202103010930.
+_EPOCH_SECONDS = (315_532_800, 2_000_000_000)
 # Both are fixed, so that a file reads the same on any day.
 _LAST_TWO_DIGIT_YEAR = 2049
 _RECENT = (pd.Timestamp(1970, 1, 1), pd.Timestamp(2027, 12, 31))
@@ -43,15 +47,25 @@ def _read(text: pd.Series, pattern: str) -> pd.Series:
     return dates.where(dates.dt.year.between(1700, 2200)).reindex(text.index)
 
 
+def epoch_times(text: pd.Series) -> pd.Series:
+    """The times, in UTC and to the second, of the cells that count from 1970."""
+    digits = text[text.str.match(r"\d{9}")].str.extract(_EPOCH_TIME)[0]
+    seconds = digits.astype(float).where(lambda each: each.between(*_EPOCH_SECONDS))
+    return pd.to_datetime(seconds, unit="s", utc=True).reindex(text.index)
+
+
 class DateCells:
     """A column of dates, whose day and month order is settled after all of a file's columns are seen."""
 
-    def __init__(self, cells: pd.Series) -> None:
+    def __init__(self, cells: pd.Series, day_zero: pd.Timestamp = EXCEL_DAY_ZERO, zone: str | None = None) -> None:
+        """`zone` is that in which an epoch time's day is taken; by default, UTC."""
         self._index = cells.index
         self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         self._text = as_text(pd.Series(distinct)).str.normalize("NFKC")
         serials = self._text.where(self._text.str.fullmatch(r"[1-7]\d{4}([.,]\d+)?")).str[:5].astype(float)
-        clear = (_EXCEL_EPOCH + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
+        clear = (day_zero + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
+        epoch_days = epoch_times(self._text).dt.tz_convert(zone or "UTC").dt.tz_localize(None).dt.normalize()
+        clear = clear.fillna(epoch_days.astype("datetime64[us]"))
         for pattern in (_YEAR_FIRST, _COMPACT, *_NAMED):
             clear = clear.fillna(_read(self._text, pattern))
         self._dates = {order: clear.fillna(_read(self._text, pattern)) for order, pattern in _NUMERIC.items()}

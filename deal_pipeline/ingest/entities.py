@@ -1,4 +1,4 @@
-"""The one match of companies across tables: by CIK or identifier, then checked ticker, then name.
+"""The one match of companies across tables: by identifier, then checked ticker, then issuer, then name.
 
 Each link rests on its two rows alone, so a later row can never change an earlier link.
 """
@@ -7,11 +7,15 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
+from deal_pipeline.ingest.identifiers import unpacked
 from deal_pipeline.ingest.money import MINOR_UNITS
 from deal_pipeline.schema.markets import CURRENCIES, HOME_MARKET, listing
 from deal_pipeline.schema.names import name_key
 
-METHODS = ("cik", "identifier", "ticker", "name")
+# A CUSIP's issuer comes after the ticker, which tells the issuer's classes of shares apart.
+METHODS = ("cik", "identifier", "permno", "isin", "cusip", "gvkey", "ticker", "issuer", "name")
+# A link by one method does not hold if the rows differ in one of these.
+MUST_AGREE = {"cusip": ["isin"], "ticker": ["permno", "gvkey"], "issuer": ["cusip"], "name": ["cik", "gvkey", "isin"]}
 BY_TICKER = METHODS.index("ticker")
 # With no name to check it against, a ticker is trusted only this near in time, as tickers are reused.
 TICKER_HOLDS = pd.Timedelta(days=3 * 365)
@@ -23,10 +27,12 @@ def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> 
     identifier, ticker, name = (rows[column].astype("str") for column in columns)
     # Only an offer's currency and a close's say where the shares trade.
     currency = rows.get("offer_currency") if role == "target" else rows.currency if "close_usd" in rows else None
+    identifiers = unpacked(identifier)
+    cik = pd.Series(rows.get(f"{role}_cik" if role else "cik"), rows.index, dtype="str")
     return pd.DataFrame(
         {
-            "cik": pd.Series(rows.get(f"{role}_cik" if role else "cik"), rows.index, dtype="str"),
-            "identifier": identifier.str.upper(),
+            **identifiers,
+            "cik": cik.fillna(identifiers["cik"]),
             "ticker": ticker.map(lambda each: listing(each).symbol, na_action="ignore").astype("str"),
             "exchange": ticker.map(lambda each: listing(each).exchange, na_action="ignore").astype("str"),
             "currency": pd.Series(currency, rows.index, dtype="str").replace(MINOR_UNITS),
@@ -56,9 +62,14 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     left, right = left.reset_index(names="left"), right.reset_index(names="right")
     found: list[pd.DataFrame] = []
     for method, column in enumerate(METHODS):
+        if found and not (left[column].notna().any() and right[column].notna().any()):
+            continue
         pairs = left.dropna(subset=column).merge(right.dropna(subset=column), on=column, suffixes=("", "_right"))
         if pairs.empty and found:
             continue
+        for other in MUST_AGREE.get(column, ()):
+            own, theirs = pairs[other], pairs[f"{other}_right"]
+            pairs = pairs[own.isna() | theirs.isna() | (own == theirs)]
         if column == "ticker":
             pairs = pairs[_may_be_one_listing(pairs)]
             named = pairs.name.notna() & pairs.name_right.notna()
@@ -67,11 +78,11 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
             alike = unsure.index[list(map(_names_agree, unsure.name, unsure.name_right))]
             pairs = pairs[agrees | pairs.index.isin(alike)]
         if column == "name":
-            # Two ISINs or CUSIPs that differ show two firms of one name.
+            # Two bare ISINs or CUSIPs that differ show two firms of one name.
             lengths = pairs.identifier.str.len()
             comparable = (lengths == pairs.identifier_right.str.len()) & lengths.isin([9, 12])
+            comparable &= ~pairs.identifier.str.contains(" ") & ~pairs.identifier_right.str.contains(" ")
             pairs = pairs[~comparable | (pairs.identifier == pairs.identifier_right)]
-            pairs = pairs[pairs.cik.isna() | pairs.cik_right.isna() | (pairs.cik == pairs.cik_right)]
         found.append(pairs[["left", "right"]].assign(method=method))
     return pd.concat(found).drop_duplicates(["left", "right"]).reset_index(drop=True)
 

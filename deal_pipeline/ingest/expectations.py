@@ -1,6 +1,7 @@
 """A table's suite, run on one file's values as it gave them. Its findings decide what is blanked or rejected."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -12,6 +13,7 @@ from deal_pipeline.ingest.layout import required_groups
 from deal_pipeline.ingest.rules import Rule, unexpected_values
 from deal_pipeline.schema import Table
 
+MIN_MISREAD = 2
 MAX_EXAMPLES = 5
 MAX_EXAMPLE_LENGTH = 80
 
@@ -36,10 +38,13 @@ class Finding:
     expected: str
     cells: pd.Series
     judged: int
+    # The user chose the header, and a wrong choice shows in a few cells.
+    is_mapped: bool = False
 
     @property
     def passed(self) -> bool:
-        return not is_too_many(len(self.cells), self.judged)
+        is_misread = self.is_mapped and len(self.cells) >= MIN_MISREAD and len(self.cells) > self.judged / 2
+        return not (is_misread or is_too_many(len(self.cells), self.judged))
 
     def counted(self, shifted_rows: pd.Index) -> "Finding":
         """The part that counts against the column: not another column's cells, nor a pasted export's header."""
@@ -58,13 +63,20 @@ class Finding:
         return f"column {self.header!r}: {count} cells are not {self.expected} ({examples})"
 
 
-def judge_cells(columns: list[ParsedColumn], full_suite: bool) -> list[Finding]:
-    """For each column, the filled cells that cannot be parsed or that break its rule."""
+def judge_cells(columns: list[ParsedColumn], mapped: Collection[str], full_suite: bool) -> list[Finding]:
+    """For each column, the filled cells that cannot be parsed or that break its rule. The user `mapped` some."""
     rules = [Rule.of(each.column) for each in columns]
     filled = [each.filled() for each in columns]
     unexpected = _unexpected_rows(rules, filled, full_suite)
     return [
-        Finding(each.column.name, each.header, str(rule), as_text(each.cells.loc[rows]), len(values))
+        Finding(
+            each.column.name,
+            each.header,
+            str(rule),
+            as_text(each.cells.loc[rows]),
+            len(values),
+            each.column.name in mapped,
+        )
         for each, rule, values, rows in zip(columns, rules, filled, unexpected, strict=True)
     ]
 
@@ -101,7 +113,7 @@ def _first_given(rows: pd.DataFrame, group: tuple[str, ...], bad_cells: dict[str
     values = rows[group[0]]
     for name in group[1:]:
         if values.hasnans:
-            values = values.fillna(rows[name])
+            values = values.fillna(rows[name].dt.year if group[0] == "year" else rows[name])
     for name in group:
         if len(bad_cells.get(name, ())):
             values = values[~values.index.isin(bad_cells[name].index)]

@@ -99,7 +99,7 @@ def second_header(found: Located, table: Table, reason: pd.Series) -> str | None
     """Exports pasted into one file can be read only if their columns agree. A row next to the header is its label."""
     cells, first = found.sheet.cells, found.header_row
     suspects = cells.index[cells.index < first - 1].union(reason.iloc[1:].dropna().index[:MAX_HEADER_SUSPECTS])
-    headers, known = list(map(fold, found.headers)), found.layout.headers
+    headers, known = list(map(fold, found.written)), found.layout.headers
     for row, *texts in cells.loc[suspects].itertuples():
         words = [fold(text) if isinstance(text, str) else "" for text in texts]
         differs = any(word not in ("", own) and {word, own} & known for word, own in zip(words, headers, strict=True))
@@ -129,7 +129,7 @@ def too_fine_a_grain(rows: pd.DataFrame, table: Table) -> str | None:
     first, second = group.index[group == varies.idxmax()][:2]
     return (
         f"most companies have several rows for one {table.dated_by[0]}, such as rows {first} and {second}. "
-        "Keep only the last of each"
+        f"Keep only the last of each{', or give each a period_ended_on' * (table.name == 'companies')}"
     )
 
 
@@ -137,7 +137,10 @@ def too_many_bad_values(reason: pd.Series, failures: list[str]) -> str | None:
     """What refuses a file: its rejected rows, or its failed expectations, which get a line each."""
     cause = _too_many_bad_rows(reason)
     if failures and not cause:
-        cause = 'too many of its cells are bad. Correct them, or set `columns.NAME = ""` to leave a column out'
+        cause = (
+            "too many of its cells are bad. Correct them, say what they mean with `columns.NAME.words`, "
+            'or set `columns.NAME = ""` to leave a column out'
+        )
     return "\n  ".join([cause, *failures]) if cause else None
 
 

@@ -4,8 +4,10 @@ from hashlib import sha256
 
 import pandas as pd
 
+from deal_pipeline.ingest.identifiers import leading
 from deal_pipeline.ingest.layout import fold
 from deal_pipeline.schema import Table
+from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.schema.names import name_key
 
 # Vendors correct an announcement's date, but not by this much.
@@ -60,7 +62,7 @@ def _clashes(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
 
 def company_of(rows: pd.DataFrame) -> pd.Series:
     """A label that one company's rows share within a table."""
-    company = rows.ticker.fillna(rows.company_id)
+    company = rows.ticker.fillna(leading(rows.company_id))
     if "cik" in rows:
         company = company.fillna("CIK " + rows.cik)
     return company.fillna(_spellings(rows.name[company.isna()]))
@@ -70,8 +72,10 @@ def groups(rows: pd.DataFrame, table: Table) -> pd.Series:
     """A label that the rows of one fact share."""
     if table.name == "deals":
         return _deal_groups(rows)
-    if "company_id" not in table.key:
-        return rows.groupby(list(table.key)).ngroup()
+    if table.name == "companies":
+        snapshot = rows.groupby([rows.ticker, row_dates(rows, table)]).ngroup()
+        period = rows.period_ended_on.fillna(rows.period_ended_on.groupby(snapshot).transform("first"))
+        return rows.groupby([snapshot, period], dropna=False).ngroup()
     company = company_of(rows)
     if table.name == "events":
         return rows.groupby([company, "occurred_on", "kind", "value", "note"], dropna=False).ngroup()
@@ -81,7 +85,8 @@ def groups(rows: pd.DataFrame, table: Table) -> pd.Series:
     # Two exchanges can give one ticker to two companies.
     for name in ("company_id", "currency") if table.name == "prices" else ("company_id",):
         if rows[name].nunique() > 1:
-            value = rows[name].fillna(rows[name].groupby(day).transform("first"))
+            value = leading(rows[name])
+            value = value.fillna(value.groupby(day).transform("first"))
             day = rows.groupby([day, value], dropna=False).ngroup()
     return day
 

@@ -2,26 +2,36 @@
 
 import json
 from datetime import date
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pandas as pd
 
+from deal_pipeline.ingest.corrections import read_corrections_file
 from deal_pipeline.ingest.future import without_future_ends
 from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
 from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.ingest.validation import validate
 from deal_pipeline.news.scores import headline_scores, with_scores
-from deal_pipeline.schema import TABLES, Table
+from deal_pipeline.schema import Table
+from deal_pipeline.schema.corrections import CORRECTIONS
+from deal_pipeline.schema.identifiers import with_identifier_columns
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.warehouse.files import listing
+
+# The share of letters that two headers have in common, from which one is suggested for the other.
+ALIKE = 0.75
 
 
 def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.DataFrame, str | None]:
     """The description, the valid rows, and what makes the file unusable, if anything does."""
     home = home or _home_of(path)
     settings = load_settings(home) if home else Settings()
+    if name == CORRECTIONS.name:
+        corrections, rows, _ = read_corrections_file(path, path.name, settings)
+        text = f"File: {path.name}\nCorrections: {len(corrections.usable):,}. A run names any that matches no row"
+        return text, rows[CORRECTIONS.names], "\n".join(corrections.faults) or None
     folder = (home or Path()).resolve() / "raw" / name
     file = path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
     rows, summary = read_file(path, file, name, settings)
@@ -37,7 +47,7 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
 
 
 def _home_of(path: Path) -> Path | None:
-    folders = (each for each in path.absolute().parents if each.name in TABLES and each.parent.name == "raw")
+    folders = (each for each in path.absolute().parents if each.parent.name == "raw")
     return next((folder.parent.parent for folder in folders), None)
 
 
@@ -73,27 +83,54 @@ def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:
         f"Conflict: row {row.row_number} gives {row.column} {row.value} for {row.key}; kept {row.kept}"
         for row in merged.conflicts.head(10).itertuples()
     ]
-    return "\n".join([*lines, *notes])
+    return "\n".join([*lines, *notes, *_near_misses(summary, table)])
+
+
+def _guesses(headers: list[str], names: list[str], table: Table) -> dict[str, str]:
+    """For each of these columns, the header most like one that some layout reads it from."""
+    sources = [
+        (name, each.columns[name]) for each in layouts_of(table).values() for name in names if name in each.columns
+    ]
+    likeness = {
+        (name, header, known): SequenceMatcher(None, fold(header), fold(known)).ratio()
+        for name, source in sources
+        for known in source.headers
+        for header in headers
+    }
+    guesses: dict[str, str] = {}
+    for name, header, known in sorted(likeness, key=likeness.__getitem__, reverse=True):
+        if likeness[name, header, known] >= ALIKE and name not in guesses and header not in guesses.values():
+            guesses[name] = header
+    return guesses
+
+
+def _section(summary: FileSummary, table: Table) -> str:
+    return f"{table.name}.files.{json.dumps(summary.file, ensure_ascii=False)}"
+
+
+def _as_toml(guesses: dict[str, str]) -> list[str]:
+    return [f"{name} = {json.dumps(header, ensure_ascii=False)}" for name, header in guesses.items()]
+
+
+def _near_misses(summary: FileSummary, table: Table) -> list[str]:
+    """A mapping for the unknown headers that look like those of columns which the file does not give."""
+    unknown = [header for header, use, _ in summary.columns if use == "unknown"]
+    needless = {*summary.gives, *table.dated_by}
+    wanted = [name for name in with_identifier_columns(table).names if name not in needless]
+    if guesses := _guesses(unknown, wanted, table):
+        advice = "# For pipeline.toml. These unknown headers look like columns of ours: check each."
+        return ["", advice, f"[{_section(summary, table)}.columns]", *_as_toml(guesses)]
+    return []
 
 
 def mapping_to_paste(summary: FileSummary, table: Table) -> str:
     """Headers are matched by likeness to the ones that the layouts know, so the user must check them."""
-    unclaimed = {fold(header): header for header, _, _ in summary.columns}
-    required = [group[0] for group in required_groups(table)]
-    section = f"{table.name}.files.{json.dumps(summary.file, ensure_ascii=False)}"
+    headers = [header for header, use, _ in summary.columns if use != "withheld"]
+    guesses = _guesses(headers, with_identifier_columns(table).names, table)
+    unfilled = {group[0]: "" for group in required_groups(table) if guesses.keys().isdisjoint(group)}
+    section = _section(summary, table)
     lines = ["# For pipeline.toml. These are guesses: check each, and fill in the empty ones.", f"[{section}.columns]"]
-    for name in dict.fromkeys([*required, *table.names]):
-        sources = [layout.columns[name] for layout in layouts_of(table).values() if name in layout.columns]
-        guesses = [
-            guess
-            for cutoff in (1, 0.75)
-            for source in sources
-            for header in source.headers
-            for guess in get_close_matches(fold(header), unclaimed, 1, cutoff)
-        ]
-        if guesses or name in required:
-            header = unclaimed.pop(guesses[0]) if guesses else ""
-            lines.append(f"{name} = {json.dumps(header, ensure_ascii=False)}")
+    lines += _as_toml(unfilled | guesses)
     if table.name == "deals":
         lines += [
             "",

@@ -5,41 +5,17 @@ import tomllib
 import unicodedata
 from functools import cache
 from importlib.resources import files
-from typing import Any
-
-from pydantic import field_validator
 
 from deal_pipeline.schema import Table
+from deal_pipeline.schema.identifiers import identifier_columns, with_identifier_columns
 from deal_pipeline.schema.news import USER
+from deal_pipeline.settings.expressions import inputs_of
 from deal_pipeline.settings.section import Section
+from deal_pipeline.settings.sources import Reading, Source
 
 OWN_LAYOUT = "own"
-
-
-class MixedOrder(Section):
-    day_first_if: str
-    between: tuple[str, str]
-
-
-class Source(Section):
-    """Where a column comes from. Of several headers, a date is the latest and anything else the first filled."""
-
-    headers: list[str]
-    unit: float | None = None
-    # The vendor fixes the unit, as in a header that says millions.
-    states_unit: bool = False
-    currency: str | None = None
-    pattern: str | None = None
-    pad: int = 0
-    contains: str | None = None
-    words: dict[str, str] = {}
-    # A row with none of the `words` is about something else, and is not read.
-    skips_other_words: bool = False
-    mixed_order: MixedOrder | None = None
-
-    def word_for(self, text: str) -> str | None:
-        """Our word for a cell, by the first of the `words` that it matches."""
-        return next((word for pattern, word in self.words.items() if re.search(pattern, text, re.IGNORECASE)), None)
+# Stands among a file's headers for a value that its name gives.
+FILE_NAME = "(the file's name)"
 
 
 class TextFormat(Section):
@@ -50,40 +26,40 @@ class TextFormat(Section):
     delimiter: str
 
 
-class Layout(Section):
+class Layout(Reading):
     name: str
     table: str
-    currency: str | None = None
-    # The vendor's amounts are always in that currency. Otherwise it is only a default.
+    # The vendor's amounts are always in its `currency`. Otherwise that is only a default.
     states_currency: bool = False
     # The currency is only a guess, which is not trusted beside a sign of another.
     assumes_currency: bool = False
-    converted_on_end_date: bool = False
     # The vendor overwrites an offer when it is raised or cut.
     has_final_terms: bool = False
-    date_order: str | None = None
-    missing: list[str] = []
-    has_continuation_rows: bool = False
     text: TextFormat | None = None
     event_source: str = USER
-    statuses: dict[str, str] = {}
-    columns: dict[str, Source] = {}
-    withheld: dict[str, str] = {}
-
-    @field_validator("columns", mode="before")
-    @classmethod
-    def _expand(cls, columns: dict[str, Any]) -> dict[str, Any]:
-        listed = {name: [spec] if isinstance(spec, str) else spec for name, spec in columns.items()}
-        return {name: {"headers": spec} if isinstance(spec, list) else spec for name, spec in listed.items()}
+    # For a layout whose headers any file may have: it needs one of these, its `header_rows`, or its file name.
+    known_by: list[str] = []
+    header_rows: int = 1
+    # The labels of codes, for headers of the form `Label (code)` that are cut off at a width.
+    labels: dict[str, str] = {}
+    cut_off_at: int | None = None
+    # What a user must know when one of these headers is read.
+    cautions: dict[str, str] = {}
 
     @property
     def headers(self) -> set[str]:
-        used = (header for source in self.columns.values() for header in source.headers)
-        return {fold(header) for header in (*used, *self.withheld)}
+        """All that it knows, folded."""
+        used = (header for source in self.columns.values() for header in headers_read(source))
+        return {fold(header) for header in (*used, *names_in(self.where), *self.withheld, *self.known_by)}
+
+    def supplies(self, present: set[str]) -> set[str]:
+        """The columns that these folded headers give."""
+        return {name for name, source in self.columns.items() if is_supplied(source, present)}
 
     def lacks(self, table: Table, present: set[str]) -> list[str]:
         """The required columns that these headers do not supply."""
-        found = {name for name, source in self.columns.items() if present & set(map(fold, source.headers))}
+        found = self.supplies(present)
+        found |= {holder for holder, parts in identifier_columns(table).items() if found.intersection(parts)}
         return [" or ".join(group) for group in required_groups(table) if not found.intersection(group)]
 
 
@@ -96,32 +72,67 @@ def fold(text: str) -> str:
     return re.sub(r"[^\w%#$£¥\u20a0-\u20c0]|_", "", text) or text
 
 
+def names_in(sql: str | None) -> list[str]:
+    """The headers that an expression reads."""
+    return list(dict.fromkeys(each[-1] for each in inputs_of(sql))) if sql else []
+
+
+def headers_read(source: Source) -> list[str]:
+    return names_in(source.sql) if source.sql else source.headers
+
+
+def is_supplied(source: Source, present: set[str]) -> bool:
+    """Whether these folded headers give a column. An expression needs one of its inputs, if it has any."""
+    wanted = set(map(fold, headers_read(source)))
+    return bool(wanted & present) or FILE_NAME in source.headers or bool(source.sql and not wanted)
+
+
+def word_for(text: str, words: dict[str, str]) -> str | None:
+    """Our word for a cell: that of the key which spells it, or else of the first that is alike or fits it."""
+    if (spelt := words.get(text)) is not None:
+        return spelt
+    return next((word for key, word in words.items() if _fits(key, text)), None)
+
+
+def _fits(key: str, text: str) -> bool:
+    try:
+        return bool(re.fullmatch(key, " ".join(text.split()), re.IGNORECASE)) or _is_alike(key, text)
+    except re.error:
+        # A word such as `Cash (all` is no pattern.
+        return _is_alike(key, text)
+
+
+def _is_alike(key: str, text: str) -> bool:
+    """Whether two words differ only in case, spaces or full stops. Other signs count, as BBB+ is not BBB-."""
+    return re.sub(r"[\s.]", "", key.casefold()) == re.sub(r"[\s.]", "", text.casefold())
+
+
 def required_groups(table: Table) -> list[tuple[str, ...]]:
     """A row needs one column of each group."""
     groups: list[tuple[str, ...]] = [(column.name,) for column in table.columns if column.required]
     dates = tuple(name for name in table.dated_by if not table[name].is_derived)
+    if dates == ("year",):
+        dates = ("year", "period_ended_on", "published_on")
     company = tuple(name for name in ("ticker", "name", "company_id", "cik") if name in table.key)
     groups += [dates, company if "company_id" in company else ()]
     return list(dict.fromkeys(filter(None, groups)))
 
 
 @cache
-def _shipped() -> dict[str, Layout]:
+def _shipped(table: str) -> dict[str, Layout]:
     paths = sorted(files(__package__).joinpath("layouts").iterdir(), key=lambda path: path.name)
-    names = [path.name.removesuffix(".toml") for path in paths]
-    return {
-        name: Layout.model_validate({"name": name, **tomllib.loads(path.read_text(encoding="utf-8"))})
-        for name, path in zip(names, paths, strict=True)
-    }
+    specs = {path.name.removesuffix(".toml"): tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
+    return {name: Layout(name=name, **spec) for name, spec in specs.items() if spec["table"] == table}
 
 
 def layouts_of(table: Table) -> dict[str, Layout]:
     """Our own layout, in which every column also goes by its own name, and then the vendors'."""
-    own = _shipped()[f"{OWN_LAYOUT}-{table.name}"]
+    shipped = _shipped(table.name)
+    own = shipped[f"{OWN_LAYOUT}-{table.name}"]
     named = {
-        name: Source(headers=[name, *(own.columns[name].headers if name in own.columns else [])])
-        for name in table.names
-        if not (table[name].is_users or table[name].is_derived)
+        column.name: Source(headers=[column.name, *own.columns.get(column.name, Source()).headers])
+        for column in with_identifier_columns(table).columns
+        if not (column.is_users or column.is_derived)
     }
-    vendors = {name: each for name, each in _shipped().items() if each.table == table.name and each is not own}
+    vendors = {name: each for name, each in shipped.items() if each is not own}
     return {OWN_LAYOUT: own.model_copy(update={"name": OWN_LAYOUT, "columns": named}), **vendors}

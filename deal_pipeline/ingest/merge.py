@@ -1,16 +1,20 @@
 """A table's rows from all its files, with each fact once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from deal_pipeline.ingest.categories import in_one_spelling
 from deal_pipeline.ingest.deals import RESOLVED
+from deal_pipeline.ingest.exports import Export, oldest_first
 from deal_pipeline.ingest.identity import company_of, groups, with_clashing_ids_apart
+from deal_pipeline.ingest.revisions import no_revisions, revised_by_exports, without_later_terms
 from deal_pipeline.ingest.stories import is_copy
 from deal_pipeline.schema import Kind, Known, Table
 
 PROGRESS = {"rumoured": 0, "pending": 1, "unknown": 2, "completed": 3, "failed": 3}
+# A rumour has no terms, so it gives them only if nothing else does.
+TERMS_FROM = PROGRESS | {"rumoured": max(PROGRESS.values()) + 1}
 CONFLICT_COLUMNS = ["file", "row_number", "key", "column", "value", "kept"]
 
 
@@ -22,10 +26,18 @@ class Merged:
     rejected: pd.DataFrame
     merged: pd.DataFrame
     conflicts: pd.DataFrame
+    # The later changes to deals' terms. The kept rows have the first.
+    revisions: pd.DataFrame = field(default_factory=no_revisions)
+    notes: list[str] = field(default_factory=list)
 
 
-def merge_rows(rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = None) -> Merged:
-    """Categories are spelt as in the `known` rows, such as those that a model was trained on."""
+def merge_rows(
+    rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = None, exports: dict[str, Export] | None = None
+) -> Merged:
+    """Categories are spelt as in the `known` rows, such as those that a model was trained on.
+
+    `exports` describes the files of deals, so that a newer one's terms count as revisions.
+    """
     if table.name == "deals":
         rows = with_clashing_ids_apart(rows)
     good = in_one_spelling(rows[rows.reason.isna()].drop(columns="reason"), table, known)
@@ -42,23 +54,29 @@ def merge_rows(rows: pd.DataFrame, table: Table, known: pd.DataFrame | None = No
         repeated = repeated.assign(
             score=repeated.score.groupby([group[repeated.index], repeated.file]).transform("mean")
         )
-    winners = _combine(repeated, group[repeated.index], table)
-    kept = pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good
+    exports = exports or {}
+    if exports:
+        repeated = repeated.sort_values("file", key=lambda files: files.map(oldest_first(exports)), kind="stable")
+    group = group[repeated.index]
+    winners = _combine(repeated, group, table, exports)
+    as_kept = winners.set_axis(group[winners.index]).loc[group].set_axis(repeated.index)
     return Merged(
-        kept=kept,
+        kept=pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good,
         rejected=rejected,
         merged=repeated.drop(index=winners.index)[["file", "row_number"]],
-        conflicts=_conflicts(repeated, winners.set_axis(group[winners.index]).loc[group[repeated.index]], table),
+        conflicts=_conflicts(repeated, as_kept, table),
+        revisions=revised_by_exports(repeated, as_kept, table, exports),
     )
 
 
-def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataFrame:
+def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table, exports: dict[str, Export]) -> pd.DataFrame:
     """A deal's terms come from its earliest records, which an outcome cannot have coloured; its end from the latest."""
     later = [column.name for column in table.columns if column.known is Known.RESOLUTION]
     is_deals = table.name == "deals"
-    # A rumour has no terms, so it gives them only if nothing else does.
-    stage = repeated.status.map(PROGRESS).astype(float).replace(0, 9) if is_deals else pd.Series(0, repeated.index)
+    stage = repeated.status.map(TERMS_FROM).astype(float) if is_deals else pd.Series(0, repeated.index)
     earliest = repeated[stage == stage.groupby(group).transform("min")]
+    if exports:
+        earliest = without_later_terms(earliest, group, table, exports)
     winners = earliest.groupby(group).first().set_axis(stage.groupby(group).idxmin().to_numpy())
     if is_deals:
         progress = repeated.status.map(PROGRESS).astype(float) + repeated.resolved_on.notna() / 2
@@ -71,7 +89,6 @@ def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table) -> pd.DataF
 
 
 def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table) -> pd.DataFrame:
-    winners = winners.set_axis(repeated.index)
     found = [pd.DataFrame(columns=CONFLICT_COLUMNS)]
     for column in table.columns if len(repeated) else ():
         value, kept = repeated[column.name], winners[column.name]

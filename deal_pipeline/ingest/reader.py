@@ -6,21 +6,25 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest import campaigns, deals, faults, offers
+from deal_pipeline.ingest import campaigns, deals, faults, offers, remarks
 from deal_pipeline.ingest.amounts import convert_amounts
 from deal_pipeline.ingest.cells import as_text, is_typed
 from deal_pipeline.ingest.columns import ColumnReader
+from deal_pipeline.ingest.derived import Expressions, without_late_columns
 from deal_pipeline.ingest.expectations import Verdict, judge_cells, judge_required
+from deal_pipeline.ingest.identifiers import packed
 from deal_pipeline.ingest.identity import with_ids
-from deal_pipeline.ingest.layout import Layout, fold, layouts_of
+from deal_pipeline.ingest.layout import Layout, layouts_of, word_for
 from deal_pipeline.ingest.locating import Located, locate
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.sheets import read_sheets
-from deal_pipeline.ingest.splits import split_factors
+from deal_pipeline.ingest.snapshots import settle_publication
+from deal_pipeline.ingest.splits import as_traded, split_factors
 from deal_pipeline.ingest.times import trading_days
 from deal_pipeline.schema import Table
+from deal_pipeline.schema.identifiers import identifier_columns, with_identifier_columns
 from deal_pipeline.settings import Settings
-from deal_pipeline.settings.tables import FileSettings
+from deal_pipeline.settings.tables import FileSettings, TableSettings
 
 
 @dataclass
@@ -39,6 +43,8 @@ class FileSummary:
     expectations: list[Verdict] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
+    # The table's columns that its headers supply.
+    gives: list[str] = field(default_factory=list)
     fault: str | None = None
 
 
@@ -55,54 +61,43 @@ def read_file(
     Without `has_outcomes`, a file may lack statuses: each deal is taken as just announced, or just rumoured.
     With `full_suite`, Great Expectations also runs where there is plainly nothing to find. The result is the same.
     """
-    table, section, summary = settings.table(table_name), settings.of_table(table_name), FileSummary(name)
-    mapping = section.for_file(name)
+    table = settings.table(table_name)
     if not has_outcomes:
         table = replace(
             table,
             columns=tuple(replace(each, required=False) if each.name == "status" else each for each in table.columns),
         )
+    rates = ExchangeRates.from_file(settings.rates_file)
+    return read_table(path, name, table, settings.of_table(table_name), rates, full_suite)
+
+
+def read_table(
+    path: Path, name: str, table: Table, section: TableSettings, rates: ExchangeRates, full_suite: bool = False
+) -> tuple[pd.DataFrame, FileSummary]:
+    """As `read_file`, for any table and its section of the settings."""
+    summary = FileSummary(name)
+    mapping = section.for_file(name)
+    in_file = with_identifier_columns(table)
     try:
         sheets = read_sheets(path, mapping.encoding, [each.text for each in layouts_of(table).values() if each.text])
-        found = locate(sheets, table, mapping)
-        summary.layout, summary.columns, summary.lacks = found.layout.name, _column_uses(found), found.lacks
+        found, late = without_late_columns(locate(sheets, in_file, mapping, name), in_file, mapping)
         summary.sheet = found.sheet.name
-        unread = ", ".join(repr(each.name) for each in sheets if each is not found.sheet and not each.cells.empty)
-        if unread and not mapping.sheet:
-            summary.notes.append(f"Only the sheet {summary.sheet!r} is read, and not {unread} (sheet)")
-        present = set(map(fold, found.headers))
-        wanted = {column.name: column.description for column in section.user_columns} | mapping.columns
-        summary.notes += [
-            f"pipeline.toml names a column {header!r} that this file lacks"
-            for header in wanted.values()
-            if header and fold(header) not in present
-        ]
+        summary.layout = found.layout.name
+        summary.columns = remarks.column_uses(found)
+        summary.lacks = found.lacks
+        summary.gives = sorted(found.layout.supplies(found.present))
+        summary.notes += [*remarks.notes_on(found, sheets, table, mapping), *late]
         if found.lacks:
             raise PipelineError(
                 f"no column gives {', '.join(found.lacks)}. Add it, or name its header under "
-                f"[{table_name}.columns] in pipeline.toml; `deal-pipeline inspect` prints a mapping to paste"
+                f"[{table.name}.columns] in pipeline.toml; `deal-pipeline inspect` prints a mapping to paste"
             )
-        rates = ExchangeRates.from_file(settings.rates_file)
-        rows = _typed_rows(found, table, mapping, rates, section.outcome_known_after_days, full_suite, summary)
+        rows = _typed_rows(found, in_file, mapping, rates, section.outcome_known_after_days, full_suite, summary)
     except PipelineError as error:
         summary.fault = f"{name}: {error}"
         return empty_rows(table), summary
     rows = rows.assign(file=name, row_number=rows.index).reset_index(drop=True)
     return rows[empty_rows(table).columns], summary
-
-
-def _column_uses(found: Located) -> list[tuple[str, str, str]]:
-    withheld = {fold(header): reason for header, reason in found.layout.withheld.items()}
-    uses = []
-    for header in filter(None, (" ".join(header.split()) for header in found.headers)):
-        sources = found.layout.columns.items()
-        names = [name for name, source in sources if fold(header) in map(fold, source.headers)]
-        if names:
-            uses.append((header, "used", ", ".join(names)))
-        else:
-            reason = withheld.get(fold(header))
-            uses.append((header, "withheld" if reason else "unknown", reason or ""))
-    return uses
 
 
 def _body(found: Located) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -118,11 +113,20 @@ def _body(found: Located) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _without_skipped(body: pd.DataFrame, found: Located) -> pd.DataFrame:
     """The rows that the layout reads."""
     for source in found.layout.columns.values():
-        for place, header in enumerate(found.headers):
-            if source.skips_other_words and fold(header) in map(fold, source.headers):
+        for header in source.headers if source.skips_other_words else ():
+            for place in found.places(header):
                 cells = as_text(body[place])
-                body = body[cells.isin(list(filter(source.word_for, cells.dropna().unique())))]
+                body = body[cells.isin([each for each in cells.dropna().unique() if word_for(each, source.words)])]
     return body
+
+
+def _values(reader: ColumnReader, table: Table) -> pd.DataFrame:
+    """The table's columns, with each company's identifiers put into one."""
+    rows = pd.DataFrame({each.name: reader.values(each) for each in table.columns if not each.is_identifier_part})
+    given = {each.column.name for each in reader.parsed}
+    for holder, parts in identifier_columns(table).items():
+        rows[holder] = packed(rows[holder], {name: reader.values(table[name]) for name in parts if name in given})
+    return rows
 
 
 def _typed_rows(
@@ -137,15 +141,22 @@ def _typed_rows(
     body, filled = _body(found)
     if fault := faults.cut_short(found, body):
         raise PipelineError(fault)
-    body = _without_skipped(body, found)
+    expressions = Expressions(_without_skipped(body, found), found, table, mapping)
+    body = expressions.body
     summary.rows_read = len(body)
     summary.rows_skipped = len(filled) - len(body)
+    if found.layout.where and summary.rows_skipped:
+        left_out = f"{summary.rows_skipped:,} rows are not read, as they fail {' '.join(found.layout.where.split())}"
+        if body.empty:
+            raise PipelineError(f"all its {left_out}")
+        summary.notes.append(left_out)
     if body.empty:
         return empty_rows(table)
-    reader = ColumnReader(body, found, table, mapping)
-    findings = judge_cells(reader.parsed, full_suite)
+    reader = ColumnReader(body, found, table, mapping, expressions.our_columns())
+    reader.parsed += expressions.inputs
+    findings = judge_cells(reader.parsed, {*mapping.columns, *mapping.features}, full_suite)
     reader.blank([each.cells for each in findings])
-    rows = pd.DataFrame({column.name: reader.values(column) for column in table.columns})
+    rows = _values(reader, table)
     if found.layout.has_continuation_rows and "status" in reader.unreadable:
         rows = _fold_continuations(rows, found.layout, reader.unreadable)
         summary.rows_continued = len(body) - len(rows)
@@ -170,12 +181,21 @@ def _typed_rows(
         rows, notes = campaigns.settle_ends(rows)
         summary.notes += notes
     if table.name == "companies":
+        lags_years = mapping.publication_lag_days is not None
+        rows, notes = settle_publication(rows, found.layout.publication_lag_days, lags_years)
+        summary.notes += notes
+        reasons += faults.as_reasons(
+            {"published_on is before period_ended_on": rows.published_on < rows.period_ended_on}
+        )
         reasons += faults.as_reasons({"it is a total or an average, and no company": faults.is_summary_row(rows)})
     rows = rows.assign(reason=faults.first_reasons(reasons, rows.index))
     if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
         raise PipelineError(fault)
     if table.name == "prices":
+        stated = rows.split_factor
         rows["split_factor"] = split_factors(rows)
+        if found.layout.has_adjusted_closes:
+            rows = as_traded(rows, stated)
     if table.name == "deals":
         rows = offers.with_final_terms_marked(rows, found.layout, "first_offer_price_usd" in reader.marks)
         rows = offers.without_placeholder_bidders(rows)
@@ -186,6 +206,7 @@ def _typed_rows(
         rows["source"] = found.layout.event_source
     if "currency" in rows:
         summary.notes += convert_amounts(rows, table, found.layout, reader, rates)
+    rows = expressions.with_users_columns(rows)
     usable = rows.index[rows.reason.isna()]
     for name, cells in reader.unreadable.items():
         if len(cells) and len(bad := cells[cells.index.isin(usable)]):

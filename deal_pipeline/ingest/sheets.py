@@ -1,9 +1,9 @@
 """A file's cells, before any meaning is given to them."""
 
 import csv
-import gzip
 import io
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -21,18 +21,27 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.ingest.dates import EXCEL_DAY_ZERO
 from deal_pipeline.ingest.layout import TextFormat
 from deal_pipeline.ingest.limits import MAX_CELLS, MAX_FILE_MB, MAX_ROWS, refuse_past, refuse_shape
-from deal_pipeline.ingest.workbooks import read_workbook
+from deal_pipeline.ingest.unpacking import PACKED_SUFFIXES, unpacked
+from deal_pipeline.ingest.workbooks import day_zero, read_workbook
 
 HEADER_SEARCH_ROWS = 50
 SAMPLE_SIZE = 30_000
 BLOCK_ROWS = 20_000
 DELIMITERS = [",", ";", "\t", "|"]
+HAS_NULS = "it holds NUL bytes, so it is damaged or not fully copied. Export it again"
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+STATISTICS_READERS = {".dta": pd.read_stata, ".sas7bdat": partial(pd.read_sas, encoding="infer")}
+SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet", *STATISTICS_READERS, *PACKED_SUFFIXES)
+# Stata and SAS count days from this one.
+STATISTICS_DAY_ZERO = pd.Timestamp(1960, 1, 1)
+# Bytes are hardly ever valid in one of these by chance. Any other encoding is a guess.
+SURE_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+GUESSED_ENCODINGS = ["cp1252", "cp1251", "gb18030", "cp932"]
 
 
 @dataclass(frozen=True)
@@ -45,10 +54,12 @@ class Sheet:
     delimiter: str | None = None
     # A text file with no line break at its end.
     ends_mid_line: bool = False
-
-    @property
-    def is_workbook(self) -> bool:
-        return self.header is None and self.delimiter is None
+    guessed_encoding: str | None = None
+    is_workbook: bool = False
+    # What a date that is stored as a plain number counts from.
+    day_zero: pd.Timestamp = EXCEL_DAY_ZERO
+    # The number of its header rows, if the file had a column a ticker.
+    pivoted: int = 0
 
     def header_candidates(self) -> Iterator[tuple[int, list[str]]]:
         if self.header is not None:
@@ -63,44 +74,55 @@ def read_sheets(path: Path, encoding: str | None = None, formats: Sequence[TextF
     suffix = path.suffix.lower()
     try:
         refuse_past(path.stat().st_size // 10**6, MAX_FILE_MB, "MB")
-        for each in formats:
-            if re.match(each.begins_with.encode(), _unpacked(path, SAMPLE_SIZE)):
-                return [_unquoted_sheet(path, each)]
-        if suffix in TEXT_SUFFIXES:
-            return [_text_sheet(path, encoding)]
-        if suffix in WORKBOOK_SUFFIXES:
-            return [Sheet(name, cells) for name, cells in read_workbook(path).items()]
-        if suffix == ".parquet":
-            return [_parquet_sheet(path)]
+        with unpacked(path) as content:
+            return _sheets_of(content, encoding, formats)
     except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise PipelineError(
             f"it cannot be opened as a {suffix} file: it is damaged or cut short, has a password, or is text under "
             "that name. Open it in a spreadsheet, and save it as .xlsx or .csv"
         ) from error
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, NotImplementedError, zlib.error, pa.ArrowException) as error:
         raise PipelineError(
             f"it cannot be opened as a {suffix} file ({error}). It may be cut short: export it again"
         ) from error
-    known = ", ".join((*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet"))
-    raise PipelineError(f"its type is none of {known}. Save it as one of them, or move it out of raw/")
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+def _sheets_of(path: Path, encoding: str | None, formats: Sequence[TextFormat]) -> list[Sheet]:
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        head = file.read(SAMPLE_SIZE)
+    for each in formats:
+        if re.match(each.begins_with.encode(), head):
+            return [_unquoted_sheet(path, each)]
+    if suffix in TEXT_SUFFIXES:
+        return [_text_sheet(path, encoding)]
+    if suffix in WORKBOOK_SUFFIXES:
+        sheets = read_workbook(path).items()
+        return [Sheet(name, cells, is_workbook=True, day_zero=day_zero(path)) for name, cells in sheets]
+    if suffix == ".parquet":
+        return [_parquet_sheet(path)]
+    if suffix in STATISTICS_READERS:
+        return [_statistics_sheet(path)]
+    raise PipelineError(f"its type is none of {', '.join(SUFFIXES)}. Save it as one of them, or move it out of raw/")
 
-    if encoding:
-        try:
-            return data.decode(encoding)
-        except LookupError as error:
-            raise PipelineError(f'no `encoding` is named {encoding!r}. Give one such as "cp1252" or "gbk"') from error
-        except UnicodeError as error:
-            raise PipelineError(f"it is not {encoding} text. Change or remove `encoding`") from error
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
-    # Bytes are hardly ever valid UTF-8 by chance, but the library can rank another reading higher.
-    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset and b"\0" not in data, default=None)
-    if match is None:
-        raise PipelineError("it is not UTF-8, UTF-16, Windows or Chinese text. Set `encoding`")
-    return str(match)
+
+def _detected_encoding(data: bytes) -> str:
+    import chardet
+
+    encodings = SURE_ENCODINGS + GUESSED_ENCODINGS
+    found = chardet.detect(data, max_bytes=len(data) + 1, compat_names=False, include_encodings=encodings)
+    if not found["encoding"]:
+        raise PipelineError(f"it is not text, or {HAS_NULS}")
+    return found["encoding"]
+
+
+def _decoded(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError as error:
+        raise PipelineError(f'no `encoding` is named {encoding!r}. Give one such as "cp1252" or "gbk"') from error
+    except UnicodeError as error:
+        raise PipelineError(f"it is not {encoding} text. Set `encoding` to the one that it is in") from error
 
 
 def _delimiter(text: str) -> str:
@@ -132,11 +154,14 @@ def _refuse_large_text(path: Path) -> None:
 
 def _text_sheet(path: Path, encoding: str | None) -> Sheet:
     _refuse_large_text(path)
-    text = _decoded(path.read_bytes(), encoding).removeprefix("\ufeff")
+    data = path.read_bytes()
+    used = encoding or _detected_encoding(data)
+    text = _decoded(data, used).removeprefix("\ufeff")
+    del data
     if not text.strip():
         raise PipelineError("it is empty. Export it again, or remove it")
     if "\0" in text:
-        raise PipelineError("it holds NUL bytes, so it is damaged or not fully copied. Export it again")
+        raise PipelineError(HAS_NULS)
     delimiter = _delimiter(text)
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
@@ -153,18 +178,17 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
             fix = "It looks cut short, so download it again. If it is whole, check the quotation marks"
         raise PipelineError(f"near line {reader.line_num}: {error}. {fix}") from error
     cells = pd.concat(blocks, ignore_index=True)
-    return Sheet("", cells.set_axis(cells.index + 1), delimiter=delimiter, ends_mid_line=text[-1] not in "\r\n")
-
-
-def _unpacked(path: Path, at_most: int) -> bytes:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        return bytes(file.read(at_most))
+    return Sheet(
+        "",
+        cells.set_axis(cells.index + 1),
+        delimiter=delimiter,
+        ends_mid_line=text[-1] not in "\r\n",
+        guessed_encoding=None if encoding or used in SURE_ENCODINGS else used,
+    )
 
 
 def _unquoted_sheet(path: Path, text_format: TextFormat) -> Sheet:
-    data = _unpacked(path, (MAX_FILE_MB + 1) * 10**6)
-    refuse_past(len(data) // 10**6, MAX_FILE_MB, "MB unpacked")
-    text = data.decode(text_format.encoding).replace("\r\n", "\n")
+    text = path.read_bytes().decode(text_format.encoding).replace("\r\n", "\n")
     lines = pc.split_pattern(pa.array([text.removesuffix("\n")], pa.large_string()), "\n").flatten()
     rows = pc.split_pattern(lines, text_format.delimiter)
     width = pc.max(pc.list_value_length(rows)).as_py()
@@ -177,6 +201,26 @@ def _unquoted_sheet(path: Path, text_format: TextFormat) -> Sheet:
 def _parquet_sheet(path: Path) -> Sheet:
     file = pq.ParquetFile(path)
     refuse_shape(file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read().to_pandas(ignore_metadata=True, date_as_object=False)
+    return _sheet_of(file.read().to_pandas(ignore_metadata=True, date_as_object=False), EXCEL_DAY_ZERO)
+
+
+def _statistics_sheet(path: Path) -> Sheet:
+    """A Stata or SAS file. A value that has a label is read as the label."""
+    blocks = []
+    try:
+        with STATISTICS_READERS[path.suffix.lower()](path, chunksize=BLOCK_ROWS) as reader:
+            for block in reader:
+                blocks.append(block)
+                refuse_shape(sum(map(len, blocks)), block.shape[1])
+    except (ValueError, LookupError, struct.error) as error:
+        raise PipelineError(f"it is damaged, cut short or no {path.suffix} file ({error}). Export it again") from error
+    if not blocks:
+        raise PipelineError("it has no rows. Export it again, or remove it")
+    frame = pd.concat(blocks, ignore_index=True)
+    labelled = dict.fromkeys(frame.select_dtypes("category"), object)
+    return _sheet_of(frame.astype(labelled), STATISTICS_DAY_ZERO)
+
+
+def _sheet_of(frame: pd.DataFrame, first_day: pd.Timestamp) -> Sheet:
     cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
-    return Sheet("", cells, header=list(frame.columns))
+    return Sheet("", cells, header=list(frame.columns), day_zero=first_day)

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from deal_pipeline.ingest.identifiers import leading
+
 # An adjusted close also steps with each dividend. A step of this size or more is taken for a split.
 SMALLEST_SPLIT = 1.08
 
@@ -15,9 +17,23 @@ def split_factors(prices: pd.DataFrame) -> pd.Series:
     if prices.split_factor.isna().all() and prices.adjusted_close.isna().all():
         return prices.split_factor
     rows = prices.sort_values("traded_on", kind="stable")
-    security = rows.groupby(rows.ticker.fillna(rows.company_id).fillna(rows.name), dropna=False).ngroup()
+    security = _securities(rows)
     factors = _from_factor(rows, security).fillna(_from_adjusted_close(rows, security))
     return factors.reindex(prices.index)
+
+
+def as_traded(prices: pd.DataFrame, stated: pd.Series) -> pd.DataFrame:
+    """One download's closes and volumes before they were adjusted for its later `stated` splits."""
+    rows = prices.sort_values("traded_on", ascending=False, kind="stable")
+    factors = stated.where(stated > 0).reindex(rows.index).fillna(1)
+    later = factors.groupby(_securities(rows)).cumprod() / factors
+    return prices.assign(close_usd=prices.close_usd * later, volume_shares=prices.volume_shares / later)
+
+
+def _securities(prices: pd.DataFrame) -> pd.Series:
+    """A number that one security's rows share. Two classes of shares may have one ticker."""
+    naming = [prices.ticker.fillna(prices.name.where(prices.company_id.isna())), leading(prices.company_id)]
+    return prices.groupby(naming, dropna=False).ngroup()
 
 
 def _fall(values: pd.Series, security: pd.Series) -> pd.Series:

@@ -7,15 +7,21 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.ingest.correcting import corrected
+from deal_pipeline.ingest.corrections import Corrections
 from deal_pipeline.ingest.coverage import covered_span, missing_years, month_end, quiet_through
 from deal_pipeline.ingest.deals import one_sided_layout
+from deal_pipeline.ingest.exports import Export, day_in_name
 from deal_pipeline.ingest.freshness import fresh_through, lost_columns
 from deal_pipeline.ingest.future import without_future_ends
+from deal_pipeline.ingest.merge import Merged, merge_rows
+from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.reader import FileSummary, empty_rows, read_file
-from deal_pipeline.ingest.validation import validate
+from deal_pipeline.ingest.validation import on_date
 from deal_pipeline.schema import Kind, Table
 from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
+from deal_pipeline.settings.tables import TableSettings
 from deal_pipeline.warehouse.files import Listing, listing
 
 
@@ -38,7 +44,11 @@ class ValidTable:
     rows: pd.DataFrame
     rejects: pd.DataFrame
     conflicts: pd.DataFrame
+    # The later changes to deals' terms. `rows` have the terms as first known.
+    revisions: pd.DataFrame
     files: list[FileSummary]
+    # What became of the table's corrections, and of newer exports' terms.
+    notes: list[str]
     years: list[int]
     read: int
     kept: int
@@ -70,6 +80,19 @@ def _years(rows: pd.DataFrame, dates: pd.Series, table: Table) -> dict[int, int]
     return {int(year): day.year for year, day in earliest.groupby(dates.dt.year).min().items()}
 
 
+def _exports(deals: pd.DataFrame, files: list[FileSummary], section: TableSettings, today: date) -> dict[str, Export]:
+    """What is known of each file of deals. A date after `today` shows nothing of its age."""
+    dates = deals.loc[deals.reason.isna(), ["rumoured_on", "announced_on", "resolved_on"]]
+    last_dates = dates[dates <= pd.Timestamp(today)].groupby(deals.file).max().max(axis=1)
+    exports = {}
+    for each in files:
+        if pd.notna(last_date := last_dates.get(each.file)):
+            stated = section.for_file(each.file).exported_on
+            made_on = pd.Timestamp(stated) if stated else day_in_name(each.file, last_date)
+            exports[each.file] = Export(each.layout, each.gives, last_date, made_on)
+    return exports
+
+
 def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> RawTable:
     """The typed rows of the listed files. A file that cannot be used has a `fault` in its summary."""
     table = settings.table(name)
@@ -92,6 +115,8 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> Ra
     # An outcome's date may be our own assumption, and then it is no fact of the file.
     stated = [day.date() for column, day in latest.items() if column != "outcome_known_on"]
     month_ends = [month_end(day).date() for day in latest.values()]
+    exports = _exports(rows, list(summaries.values()), section, pd.Timestamp.max.date()) if name == "deals" else {}
+    month_ends += [each.made_on.date() for each in exports.values() if each.made_on]
     return RawTable(
         rows,
         files=list(summaries.values()),
@@ -119,7 +144,32 @@ def _data_end(rows: pd.DataFrame, table: Table, through: date | None, as_of: dat
     return None if pd.isna(last) else min(as_of, max(last.date(), through or date.min))
 
 
-def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date, today: date | None = None) -> ValidTable:
+def _merged(raw: RawTable, table: Table, settings: Settings, corrections: Corrections, today: date) -> Merged:
+    """Each fact once, with the corrections made."""
+    if corrections.faults:
+        raise PipelineError("\n".join(corrections.faults))
+    section = settings.of_table(table.name)
+    exports = _exports(raw.rows, raw.files, section, today) if table.name == "deals" else {}
+    merged = merge_rows(raw.rows, table, exports=exports)
+    undated = sorted(file for file in merged.revisions.source.unique() if not exports[file].made_on)
+    notes = [
+        f"{file} changes some deals' terms on a day that is not known, so only today's figures use them. "
+        "Put the day of the export in its name, as in deals-2024-03-15.csv, or set its `exported_on`"
+        for file in undated
+    ]
+    rates = ExchangeRates.from_file(settings.rates_file)
+    made = corrected(merged.kept, table, corrections.usable, merged.revisions, rates, section.outcome_known_after_days)
+    return replace(merged, kept=made.rows, revisions=made.revisions, notes=made.notes + notes)
+
+
+def valid_table(
+    raw: RawTable,
+    name: str,
+    settings: Settings,
+    as_of: date,
+    today: date | None = None,
+    corrections: Corrections | None = None,
+) -> ValidTable:
     """The usable rows, each fact once and as it stood on the as-of date, with what became of the other rows.
 
     A date after `today` is a slip, and shows nothing of where the table ends.
@@ -127,22 +177,29 @@ def valid_table(raw: RawTable, name: str, settings: Settings, as_of: date, today
     table = settings.table(name)
     section = settings.of_table(name)
     today = today or date.today()
+    corrections = (corrections or Corrections()).of(name, as_of)
     if name == "deals":
         raw = _without_future_ends(raw, section.outcome_known_after_days, today)
     # Past the files' end, no rival's bid can be seen, so no more deals count as broken.
-    result = validate(raw.rows, table, settings.first_year, pd.Timestamp(min(as_of, raw.settled_on)))
+    day = min(as_of, max(raw.settled_on, corrections.settled_on))
+    merged = _merged(raw, table, settings, corrections, today)
+    result = on_date(merged, table, settings.first_year, pd.Timestamp(day))
     for frame in (result.rejected, result.conflicts):
         frame.insert(0, "table_name", pd.Series(name, frame.index, dtype="str"))
     events = (raw.rows.announced_on if name == "deals" else row_dates(raw.rows, table))[raw.rows.reason.isna()]
     events = events[(events.dt.year >= settings.first_year) & (events <= pd.Timestamp(today))]
-    dated = raw.rows.loc[raw.rows.reason.isna(), raw.rows.columns.intersection([*table.dated_by, "resolved_on"])]
+    dated = raw.rows.loc[
+        raw.rows.reason.isna(), raw.rows.columns.intersection([*table.dated_by, "resolved_on", "published_on"])
+    ]
     span = covered_span(events, section.complete_from, section.complete_through, pd.Timestamp(as_of))
     may_lack_years = name in ("deals", "campaigns") and not section.complete_through
     return ValidTable(
         result.kept,
         result.rejected,
         result.conflicts,
+        result.revisions,
         files=raw.files,
+        notes=result.notes,
         years=sorted(map(int, row_dates(result.kept, table).dt.year.unique())),
         read=sum(file.rows_read for file in raw.files),
         kept=len(result.kept),

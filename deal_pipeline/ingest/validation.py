@@ -11,8 +11,12 @@ from deal_pipeline.schema.dating import as_it_stood, row_dates
 
 
 def validate(rows: pd.DataFrame, table: Table, first_year: int, as_of: pd.Timestamp) -> Merged:
+    """The rows merged, and as they stood on the date."""
+    return on_date(merge_rows(rows, table), table, first_year, as_of)
+
+
+def on_date(merged: Merged, table: Table, first_year: int, as_of: pd.Timestamp) -> Merged:
     """Kept rows come in the order of their key, so the order of files and rows changes nothing."""
-    merged = merge_rows(rows, table)
     kept = as_it_stood(merged.kept, table, as_of)
     is_early = row_dates(kept, table).dt.year < first_year
     outside = {
@@ -21,8 +25,10 @@ def validate(rows: pd.DataFrame, table: Table, first_year: int, as_of: pd.Timest
     }
     rejected = [merged.kept.loc[index, ["file", "row_number"]].assign(reason=why) for why, index in outside.items()]
     kept = kept.loc[~is_early, table.names].sort_values(list(table.key), ignore_index=True)
+    revisions = merged.revisions[merged.revisions.known_on <= as_of]
     return replace(
         merged,
+        revisions=revisions[revisions.deal_id.isin(kept.get("deal_id", []))].reset_index(drop=True),
         kept=with_derived_columns(kept, as_of) if table.name == "deals" else kept,
         rejected=pd.concat([merged.rejected, *rejected]).astype({"reason": "str"}).sort_index(),
     )

@@ -10,6 +10,7 @@ from zipfile import ZipFile, is_zipfile
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
+from deal_pipeline.ingest.dates import EXCEL_DAY_ZERO
 from deal_pipeline.ingest.limits import MAX_UNPACKED_WORKBOOK_MB, MAX_WORKBOOK_CELLS, refuse_past, refuse_shape
 
 BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
@@ -29,11 +30,22 @@ def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
             # Calamine gives no formats, and a reader that does is many times slower.
             if styles := _telling_styles(archive):
                 formats = {name: _formats(archive.read(part), styles) for name, part in _sheet_parts(archive).items()}
-    with CalamineWorkbook.from_path(path) as workbook:
+    # From an open file, the content shows the format, whatever the name says.
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         return {
             name: _cells(workbook.get_sheet_by_name(name, load_merged_cells=False), formats.get(name, {}))
             for name in workbook.sheet_names
         }
+
+
+def day_zero(path: Path) -> pd.Timestamp:
+    """What a date in a cell with no date format counts from. Old Mac workbooks count from 1904."""
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            properties = _elements(archive, "xl/workbook.xml", "{*}workbookPr")
+        if any(each.get("date1904") in ("1", "true") for each in properties):
+            return pd.Timestamp(1904, 1, 1)
+    return EXCEL_DAY_ZERO
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,4 +1,4 @@
-"""Year-end company snapshots."""
+"""Company snapshots."""
 
 from deal_pipeline.schema.model import CURRENCY, Column, Kind, Known, Table
 
@@ -16,16 +16,23 @@ def _governance(name: str, kind: Kind, description: str, known: Known = Known.SN
 
 COMPANIES = Table(
     "companies",
-    "One row per listed security and year, as of 31 December",
-    ("year", "ticker"),
+    "One row per listed security and day of publication",
+    ("year", "ticker", "published_on", "period_ended_on"),
     ("year",),
     (
-        Column("year", Kind.INTEGER, Known.SNAPSHOT, "Year of the snapshot", True, 1900, 2200),
+        Column(
+            "year",
+            Kind.INTEGER,
+            Known.SNAPSHOT,
+            "Year of publication; a row needs it or a date",
+            low=1900,
+            high=2200,
+        ),
         Column("period_ended_on", Kind.DATE, Known.SNAPSHOT, "Last day of the period that the accounts are for"),
         Column("published_on", Kind.DATE, Known.SNAPSHOT, "When the snapshot became public; empty means 31 December"),
         Column("ticker", Kind.TEXT, Known.EXPORT, "Ticker", required=True),
         Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
-        Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
+        Column("company_id", Kind.TEXT, Known.EXPORT, "Identifiers that the other tables share"),
         Column("cik", Kind.TEXT, Known.EXPORT, "The company's number at the SEC"),
         Column("sector", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 2"),
         Column("industry", Kind.CATEGORY, Known.SNAPSHOT, "Industry, level 3"),

@@ -11,9 +11,9 @@ def year_end(years: pd.Series) -> pd.Series:
 
 
 def row_dates(rows: pd.DataFrame, table: Table) -> pd.Series:
-    """The date that puts each row in a year."""
+    """The date that puts each row in a year. A snapshot's is the day on which it became public."""
     first, *others = table.dated_by
-    dates = year_end(rows.year) if first == "year" else rows[first]
+    dates = rows.published_on.fillna(year_end(rows.year)) if first == "year" else rows[first]
     for name in others:
         dates = dates.fillna(rows[name])
     return dates

@@ -1,6 +1,7 @@
 """The data dictionary, as Markdown."""
 
 from deal_pipeline.schema import TABLES, Column
+from deal_pipeline.schema.corrections import CORRECTIONS
 
 INTRODUCTION = """# Data dictionary
 
@@ -22,7 +23,7 @@ def _row(column: Column) -> str:
 
 def dictionary() -> str:
     lines = [INTRODUCTION]
-    for table in TABLES.values():
+    for table in (*TABLES.values(), CORRECTIONS):
         lines += [
             f"## {table.name}\n",
             f"{table.grain}.\n",

@@ -5,7 +5,7 @@ from deal_pipeline.schema.model import Column, Kind, Known, Table
 COMPANY = (
     Column("ticker", Kind.TEXT, Known.EXPORT, "Company's ticker; a row needs a ticker, name or identifier"),
     Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
-    Column("company_id", Kind.TEXT, Known.EXPORT, "An identifier that the other tables share"),
+    Column("company_id", Kind.TEXT, Known.EXPORT, "Identifiers that the other tables share"),
 )
 COMPANY_KEY = tuple(column.name for column in COMPANY)
 # An empty end may mean "not yet" or "not recorded", so a campaign or a stake lapses after this many days.

@@ -52,6 +52,14 @@ class Column:
     is_derived: bool = False
     # Vendors fill it in from later filings, which a firm that is bought never makes, so a gap foretells a bid.
     has_telling_gaps: bool = False
+    # Only a file has it: it goes into the column that holds a company's identifiers.
+    is_identifier_part: bool = False
+
+    @property
+    def lateness(self) -> tuple[int, int]:
+        """Greater for a column of the same table that becomes known later."""
+        is_too_late = self.known in (Known.NEXT_SPRING, Known.RESOLUTION, Known.EXPORT)
+        return (self.known is not Known.RUMOUR) + is_too_late, self.known_after_days
 
     @property
     def is_money(self) -> bool:

@@ -26,7 +26,7 @@ def with_own_names(values: dict[str, Any]) -> dict[str, Any]:
     names = {name: _free_name(name, features) for name in features if name in (*READ_FROM_FILES, *WORKED_OUT)}
     if not names:
         return values
-    headed = {name: feature | {"header": feature.get("header") or name} for name, feature in features.items()}
+    headed = {name: {"header": name} | feature for name, feature in features.items()}
     deals = _mapping(deals, names)
     deals["features"] = _keys(headed, names)
     deals["files"] = {pattern: _mapping(each, names) for pattern, each in deals.get("files", {}).items()}

@@ -1,17 +1,21 @@
 """How a user's files map onto a table: the [deals], [companies], ... sections."""
 
 import re
+from dataclasses import replace
 from datetime import date, time
 from fnmatch import fnmatch
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from deal_pipeline.schema import Column, Kind, Known
+from deal_pipeline.schema import COMPANIES, DEALS, Column, Kind, Known, Table
+from deal_pipeline.settings.expressions import inputs_of
 from deal_pipeline.settings.section import Section
+from deal_pipeline.settings.sources import Reading, Source
 
 NEW_YORK = "America/New_York"
+USERS_TIMES = (Known.RUMOUR, Known.ANNOUNCEMENT, Known.SNAPSHOT)
 
 
 def _known_zone(name: str) -> str:
@@ -24,20 +28,41 @@ def _known_zone(name: str) -> str:
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
-class FileMapping(Section):
+class FileMapping(Reading):
     """Overrides what the recognised layout says."""
 
     layout: str | None = None
-    columns: dict[str, str] = {}
-    statuses: dict[str, Literal["completed", "failed", "pending", "rumoured", "unknown"]] = {}
     units: dict[str, float] = {}
-    currency: str | None = None
     terms: Literal["first", "final"] | None = None
-    date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
     time_zone: TimeZone | None = None
+    exported_on: date | None = None
+
+
+class UserFeature(Source):
+    kind: Literal["number", "flag", "category"]
+    known: Literal["rumour", "announcement", "snapshot", "resolution"]
+    known_after_days: int = Field(default=0, ge=0)
+
+    def source(self, name: str) -> Source:
+        """Where it comes from: by default, a header of its own name."""
+        said = {key: getattr(self, key) for key in self.model_fields_set & Source.model_fields.keys()}
+        return Source.model_validate(said | {"headers": [] if self.sql else self.headers or [name]})
+
+    def column(self, name: str, earlier: Table) -> Column:
+        """Its column. A derived one is known no sooner than any column of the `earlier` table that it reads."""
+        label = name if self.sql else self.source(name).headers[0]
+        stated = Column(name, Kind(self.kind), Known(self.known), label, known_after_days=self.known_after_days)
+        names = {each[-1] for each in inputs_of(self.sql)} if self.sql else set()
+        columns = [stated, *(column for column in earlier.columns if column.name in names)]
+        if derived := [column.name for column in columns if column.is_derived]:
+            raise ValueError(f"features.{name}: {derived[0]} is worked out later, so `sql` cannot use it")
+        latest = max(columns, key=lambda column: column.lateness)
+        known = latest.known if latest.known in USERS_TIMES else Known.RESOLUTION
+        days = max(column.known_after_days for column in columns)
+        return replace(stated, known=known, known_after_days=days, is_users=True)
 
 
 class MarketHours(Section):
@@ -49,6 +74,7 @@ class FileSettings(FileMapping, MarketHours):
     """All that holds for one file, and the part of it that was said of this file in particular."""
 
     own: FileMapping = FileMapping()
+    features: dict[str, UserFeature] = {}
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -65,13 +91,6 @@ def _stacked(mappings: list[dict[str, Any]]) -> dict[str, Any]:
     return values
 
 
-class UserFeature(Section):
-    kind: Literal["number", "flag", "category"]
-    known: Literal["rumour", "announcement", "snapshot", "resolution"]
-    known_after_days: int = Field(default=0, ge=0)
-    header: str | None = None
-
-
 class TableSettings(FileMapping):
     files: dict[str, FileMapping] = {}
     features: dict[str, UserFeature] = {}
@@ -83,7 +102,7 @@ class TableSettings(FileMapping):
     def for_file(self, name: str) -> FileSettings:
         """This section's mapping, with that of each [files."PATTERN"] that matches on top."""
         own = [each.model_dump(exclude_unset=True) for pattern, each in self.files.items() if _matches(name, pattern)]
-        shared = self.model_dump(include=set(FileSettings.model_fields))
+        shared = self.model_dump(include=set(FileSettings.model_fields), exclude_unset=True)
         return FileSettings.model_validate(_stacked([shared, *own]) | {"own": _stacked(own)})
 
     def unmatched(self, names: list[str]) -> list[str]:
@@ -94,19 +113,23 @@ class TableSettings(FileMapping):
             if not any(_matches(name, pattern) for name in names)
         ]
 
+    @model_validator(mode="after")
+    def _features_read_earlier_ones(self) -> Self:
+        names = list(self.features)
+        for place, (name, feature) in enumerate(self.features.items()):
+            inputs = {each[-1] for each in inputs_of(feature.sql)} if feature.sql else set()
+            if later := inputs.intersection(names[place + 1 :]):
+                raise ValueError(f"features.{name} reads {min(later)}, so declare that one first")
+        return self
+
     @property
     def user_columns(self) -> tuple[Column, ...]:
-        return tuple(
-            Column(
-                name,
-                Kind(feature.kind),
-                Known(feature.known),
-                feature.header or name,
-                known_after_days=feature.known_after_days,
-                is_users=True,
-            )
-            for name, feature in self.features.items()
-        )
+        is_of_companies = any(feature.known == "snapshot" for feature in self.features.values())
+        table = COMPANIES if is_of_companies else DEALS
+        columns: tuple[Column, ...] = ()
+        for name, feature in self.features.items():
+            columns += (feature.column(name, table.with_columns(columns)),)
+        return columns
 
 
 class NewsSettings(TableSettings, MarketHours):

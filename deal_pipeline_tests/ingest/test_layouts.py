@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deal_pipeline.ingest.inspection import inspect_file
-from deal_pipeline.ingest.layout import layouts_of, required_groups
+from deal_pipeline.ingest.layout import headers_read, layouts_of, required_groups
 from deal_pipeline.ingest.locating import locate
 from deal_pipeline.ingest.sheets import Sheet
 from deal_pipeline.schema import DEALS
@@ -96,7 +96,7 @@ def test_a_layout_is_known_from_any_reasonable_subset_in_any_order(name, random)
     layout = layouts_of(DEALS)[name]
     needed = {next(each for each in group if each in layout.columns) for group in required_groups(DEALS)}
     chosen = needed | set(random.sample(sorted(layout.columns), len(layout.columns) * 2 // 3))
-    headers = sorted({layout.columns[column].headers[0] for column in chosen})
+    headers = sorted({headers_read(layout.columns[column])[0] for column in chosen})
     random.shuffle(headers)
     assert locate([Sheet("", pd.DataFrame(), headers)], DEALS, FileSettings()).layout.name == name
 
