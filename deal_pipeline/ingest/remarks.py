@@ -36,6 +36,8 @@ def notes_on(found: Located, sheets: list[Sheet], table: Table, mapping: FileSet
         notes.append(f"Its encoding is guessed to be {sheet.guessed_encoding}. If names look wrong, set `encoding`")
     if sheet.pivoted:
         notes.append("It has a column a ticker, so its rows are counted as one for each close, ticker by ticker")
+    if sheet.unread:
+        notes.append(f"These columns are not read, as their headers are no tickers: {', '.join(sheet.unread)}")
     notes += [
         f"Its {name} is taken from its name: {source.sql}"
         for name, source in layout.columns.items()

@@ -58,8 +58,9 @@ class Sheet:
     is_workbook: bool = False
     # What a date that is stored as a plain number counts from.
     day_zero: pd.Timestamp = EXCEL_DAY_ZERO
-    # The number of its header rows, if the file had a column a ticker.
+    # If the file had a column a ticker: the number of its header rows, and the headers that are no ticker.
     pivoted: int = 0
+    unread: Sequence[str] = ()
 
     def header_candidates(self) -> Iterator[tuple[int, list[str]]]:
         if self.header is not None:
