@@ -143,7 +143,7 @@ class ColumnReader:
             cells = as_text(cells).str.replace(YEAR, r"\1\2", regex=True)
         if source.pattern:
             text = as_text(cells)
-            cells = text.str.extract(source.pattern)[0].fillna(text)
+            cells = without_gaps(text.str.extract(source.pattern)[0].fillna(text), gaps)
         if "" in source.words.values():
             cells = cells.mask(self._known_words(as_text(cells), column, source) == "")
         return cells

@@ -8,6 +8,7 @@ ORDERS = ("day-first", "month-first")
 _TIME = r"(?:[T\s,:]+\d{1,2}[:.]\d\d.*)?$"
 _YEAR_FIRST = r"^(?P<year>\d{4})[-/.年]\s*(?P<month>\d{1,2})[-/.月]\s*(?P<day>\d{1,2})日?" + _TIME
 _COMPACT = r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)$"
+_AS_NUMBER = r"^(\d\d)[,. ']?(\d{3})[,. ']?(\d{3})(?:[.,]0+)?$"
 _YEAR = r"(?P<year>\d{4}|\d\d)" + _TIME
 _NAME = r"(?P<month>[A-Za-z]{3})[A-Za-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
@@ -66,7 +67,9 @@ class DateCells:
         clear = (day_zero + pd.to_timedelta(serials, unit="D")).astype("datetime64[us]")
         epoch_days = epoch_times(self._text).dt.tz_convert(zone or "UTC").dt.tz_localize(None).dt.normalize()
         clear = clear.fillna(epoch_days.astype("datetime64[us]"))
-        for pattern in (_YEAR_FIRST, _COMPACT, *_NAMED):
+        # A spreadsheet or a program takes 20200630 for a number, and may write it as 20,200,630 or 20200630.0.
+        clear = clear.fillna(_read(self._text.str.replace(_AS_NUMBER, r"\1\2\3", regex=True), _COMPACT))
+        for pattern in (_YEAR_FIRST, *_NAMED):
             clear = clear.fillna(_read(self._text, pattern))
         self._dates = {order: clear.fillna(_read(self._text, pattern)) for order, pattern in _NUMERIC.items()}
         # Year first is rare, so it is in question only where it makes a recent date of every such cell.

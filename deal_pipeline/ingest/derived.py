@@ -15,7 +15,7 @@ from deal_pipeline.ingest.layout import Layout, fold, is_supplied, names_in
 from deal_pipeline.ingest.locating import Located
 from deal_pipeline.ingest.snapshots import PERIOD_NAMING, rows_a_year_before
 from deal_pipeline.schema import Column, Kind, Known, Table
-from deal_pipeline.settings.expressions import LAST_YEAR, inputs_of, locked_connection
+from deal_pipeline.settings.expressions import LAST_YEAR, inputs_of, locked_cursor
 from deal_pipeline.settings.sources import Source
 from deal_pipeline.settings.tables import FileSettings
 
@@ -90,9 +90,9 @@ class Expressions:
             columns[LAST_YEAR] = pa.StructArray.from_arrays(list(earlier.values()), list(earlier))
         value = f"({sql}\n)::{as_type}" if as_type else f"({sql}\n)"
         try:
-            with locked_connection() as connection:
-                connection.register("cells", pa.table(columns))
-                result = connection.sql(f'SELECT {value} AS value FROM cells ORDER BY "the row"').df().value
+            with locked_cursor() as cursor:
+                cursor.register("cells", pa.table(columns))
+                result = cursor.sql(f'SELECT {value} AS value FROM cells ORDER BY "the row"').df().value
         except duckdb.Error as error:
             raise PipelineError(f"{' '.join(sql.split())!r} cannot be worked out: {error}".splitlines()[0]) from error
         # A ratio over 0 is not known.

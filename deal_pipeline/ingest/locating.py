@@ -1,6 +1,7 @@
 """Where in a file its table is, and in which layout, given the user's mapping."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -100,7 +101,7 @@ def _as_known(written: list[str], layout: Layout, mapping: FileSettings) -> list
     codes = {fold(header[: layout.cut_off_at]): code for code, header in in_full.items()}
     headers = []
     for header in written:
-        found = re.search(pattern, header.strip())
+        found = re.search(pattern, unicodedata.normalize("NFKC", header).strip())
         headers.append(_groups(found) if found else codes.get(fold(header), header))
     return headers
 

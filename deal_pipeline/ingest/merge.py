@@ -8,7 +8,13 @@ from deal_pipeline.ingest.categories import in_one_spelling
 from deal_pipeline.ingest.deals import RESOLVED
 from deal_pipeline.ingest.exports import Export, oldest_first
 from deal_pipeline.ingest.identity import company_of, groups, with_clashing_ids_apart
-from deal_pipeline.ingest.revisions import no_revisions, revised_by_exports, without_later_terms
+from deal_pipeline.ingest.revisions import (
+    is_in_newer_export,
+    no_revisions,
+    revised_by_exports,
+    terms_of,
+    without_later_terms,
+)
 from deal_pipeline.ingest.stories import is_copy
 from deal_pipeline.schema import Kind, Known, Table
 
@@ -45,7 +51,10 @@ def merge_rows(
     if table.name == "news":
         copies = is_copy(good, company_of(good))
         return Merged(
-            good[~copies], rejected, good.loc[copies, ["file", "row_number"]], _conflicts(good[:0], good[:0], table)
+            good[~copies],
+            rejected,
+            good.loc[copies, ["file", "row_number"]],
+            _conflicts(good[:0], good[:0], table, good.index[:0]),
         )
     group = groups(good, table)
     repeated = good[group.duplicated(keep=False)]
@@ -60,12 +69,14 @@ def merge_rows(
     group = group[repeated.index]
     winners = _combine(repeated, group, table, exports)
     as_kept = winners.set_axis(group[winners.index]).loc[group].set_axis(repeated.index)
+    newer = repeated[is_in_newer_export(repeated, as_kept, exports)] if exports else repeated[:0]
+    conflicts = _conflicts(repeated, as_kept, table, revised=newer.index)
     return Merged(
         kept=pd.concat([good.drop(index=repeated.index), winners]).sort_index() if len(repeated) else good,
         rejected=rejected,
         merged=repeated.drop(index=winners.index)[["file", "row_number"]],
-        conflicts=_conflicts(repeated, as_kept, table),
-        revisions=revised_by_exports(repeated, as_kept, table, exports),
+        conflicts=conflicts,
+        revisions=revised_by_exports(newer, as_kept, table, exports),
     )
 
 
@@ -88,13 +99,16 @@ def _combine(repeated: pd.DataFrame, group: pd.Series, table: Table, exports: di
     return winners
 
 
-def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table) -> pd.DataFrame:
+def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table, revised: pd.Index) -> pd.DataFrame:
+    """The cells that differ from those kept. The terms of the `revised` rows are later news, and no conflict."""
     found = [pd.DataFrame(columns=CONFLICT_COLUMNS)]
     for column in table.columns if len(repeated) else ():
         value, kept = repeated[column.name], winners[column.name]
         differs = (value.notna() & kept.notna() & (value != kept)).astype(bool)
         if column.kind is Kind.NUMBER:
             differs &= (value - kept).abs() > 1e-9 * kept.abs()
+        if column.name in terms_of(table):
+            differs &= ~differs.index.isin(revised)
         if column.name == "status":
             differs &= value.isin(RESOLVED)
         if differs.any() and column.name not in ("outcome_known_on", "presumed_on"):

@@ -39,25 +39,29 @@ def without_later_terms(
     return records.assign(**hidden)
 
 
+def is_in_newer_export(records: pd.DataFrame, first: pd.DataFrame, exports: dict[str, Export]) -> pd.Series:
+    """Whether each record is from a newer export, in the same layout, than the deal's `first` terms."""
+    places = oldest_first(exports)
+    layouts = {file: export.layout for file, export in exports.items()}
+    is_newer = records.file.map(places) > first.file.map(places)
+    return is_newer & (records.file.map(layouts) == first.file.map(layouts)) & (records.status != "rumoured")
+
+
 def revised_by_exports(
-    records: pd.DataFrame, first: pd.DataFrame, table: Table, exports: dict[str, Export]
+    newer: pd.DataFrame, first: pd.DataFrame, table: Table, exports: dict[str, Export]
 ) -> pd.DataFrame:
-    """The terms that newer exports of the same layout have changed. `first` has each record's deal as it is kept.
+    """The terms that the `newer` records have changed. `first` has each record's deal as it is kept.
 
     A change is known on the day of its export. Where that is not stated, it may be as late as the next export
     whose day is, or as the table's last date.
     """
-    if records.empty or not exports:
+    if newer.empty:
         return no_revisions()
-    places = oldest_first(exports)
     layouts = {file: export.layout for file, export in exports.items()}
     last_date = max(export.made_on or export.last_date for export in exports.values())
-    made_on = pd.Series({file: exports[file].made_on for file in places}, dtype="datetime64[us]")
+    made_on = pd.Series({file: exports[file].made_on for file in oldest_first(exports)}, dtype="datetime64[us]")
     days = made_on.groupby(layouts).bfill().fillna(last_date)
-    is_newer = records.file.map(places) > first.file.map(places)
-    is_newer &= (records.file.map(layouts) == first.file.map(layouts)) & (records.status != "rumoured")
-    newer = records[is_newer]
-    deal_id = first.deal_id[is_newer]
+    deal_id = first.deal_id[newer.index]
     found = [no_revisions()]
     for name in terms_of(table):
         value = newer[name].dropna()

@@ -213,8 +213,11 @@ def _statistics_sheet(path: Path) -> Sheet:
             for block in reader:
                 blocks.append(block)
                 refuse_shape(sum(map(len, blocks)), block.shape[1])
-    except (ValueError, LookupError, struct.error) as error:
-        raise PipelineError(f"it is damaged, cut short or no {path.suffix} file ({error}). Export it again") from error
+    # pandas has no error of its own for a file that it cannot read.
+    except (ValueError, LookupError, AssertionError, AttributeError, struct.error) as error:
+        raise PipelineError(
+            f"it is damaged, cut short or no {path.suffix} file ({error!r}). Export it again"
+        ) from error
     if not blocks:
         raise PipelineError("it has no rows. Export it again, or remove it")
     frame = pd.concat(blocks, ignore_index=True)

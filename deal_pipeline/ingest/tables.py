@@ -159,7 +159,10 @@ def _merged(raw: RawTable, table: Table, settings: Settings, corrections: Correc
     ]
     rates = ExchangeRates.from_file(settings.rates_file)
     made = corrected(merged.kept, table, corrections.usable, merged.revisions, rates, section.outcome_known_after_days)
-    return replace(merged, kept=made.rows, revisions=made.revisions, notes=made.notes + notes)
+    # A correction settles what the files disagree on.
+    settled = [(each.id, each.column) for each in corrections.usable]
+    conflicts = merged.conflicts[~pd.MultiIndex.from_frame(merged.conflicts[["key", "column"]]).isin(settled)]
+    return replace(merged, conflicts=conflicts, kept=made.rows, revisions=made.revisions, notes=made.notes + notes)
 
 
 def valid_table(

@@ -25,8 +25,13 @@ def locked_connection() -> "DuckDBPyConnection":
 
 
 @cache
-def _parser() -> "DuckDBPyConnection":
+def _shared_connection() -> "DuckDBPyConnection":
     return locked_connection()
+
+
+def locked_cursor() -> "DuckDBPyConnection":
+    """A cursor of a locked connection, which is much quicker to open. What it registers is its own."""
+    return _shared_connection().cursor()
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
@@ -40,7 +45,7 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
 @cache
 def inputs_of(sql: str) -> tuple[Input, ...]:
     """The columns that an expression reads, in lower case: `("sale",)` or `("last_year", "sale")`."""
-    with _parser().cursor() as cursor:
+    with locked_cursor() as cursor:
         ((serialised,),) = cursor.execute("SELECT json_serialize_sql(?)", [f"SELECT {sql}"]).fetchall()
     parsed = json.loads(serialised)
     if parsed["error"]:

@@ -71,7 +71,7 @@ def test_a_revision_shows_from_its_day_and_the_first_terms_stay(valid):
 def test_a_newer_export_revises_the_terms_whatever_the_order_of_names(name, known_on, valid):
     table = valid({"old.csv": FIRST, name: RAISED})
     assert terms(table, pd.Timestamp(known_on) - pd.Timedelta(days=1)) == [10, 25, 0]
-    assert terms(table, known_on) == [12, 50, 500]
+    assert terms(table, known_on) == [12, 50, 500] and table.conflicts.empty
     assert any("day that is not known" in note for note in table.notes) == (name != "2020-02-07.csv")
 
 
@@ -85,6 +85,8 @@ def test_another_vendor_s_figure_is_no_revision(valid):
     other = "master_deal_no,tmanames,status,dateann,pr\n77,Alder,Pending,2020-01-10,12\n"
     table = valid({"a.csv": FIRST, "b.csv": other})
     assert len(table.rows) == 1 and table.revisions.empty and "offer_price_usd" in set(table.conflicts.column)
+    same_id = {"b.csv": other.replace("77,", "1,")}
+    assert "offer_price_usd" not in set(valid(same_id, "deals,1,offer_price_usd,12,").conflicts.column)
 
 
 def test_a_corrected_outcome_counts_from_when_it_was_known(valid):

@@ -133,6 +133,12 @@ def test_identifiers_link_only_to_their_own_kind(left, right, method, tmp_path):
     assert [METHODS[each] for each in links.method] == ([method] if method else [])
 
 
+def test_a_gap_at_the_head_of_a_list_is_no_identifier(tmp_path):
+    text = "Target,Transaction Status,Announcement Date,Acquirer Cusip\nAlder,Pending,2020-01-02,-; 00000A101\n"
+    merged, summary = read(saved(tmp_path, text))
+    assert merged.kept.bidder_id.isna().all() and not summary.bad_cells
+
+
 def test_a_mapped_identifier_keeps_its_kind(tmp_path):
     path = saved(tmp_path, "date,close,Number\n2021-03-01,1,90001\n")
     kept = read(path, table="prices", columns={"permno": "Number"})[0].kept

@@ -167,7 +167,10 @@ def test_stooq_says_that_its_closes_are_adjusted(tmp_path):
     assert read(saved(tmp_path, "ticker,date,close,vol\nQXA,20210301,20,5\n"), table="prices")[1].notes == []
 
 
-@pytest.mark.parametrize("cell", ["15JUN2020", "15jun2020:09:30:00", "1592193600", "1592193600000", 1592193600 * 10**9])
+@pytest.mark.parametrize(
+    "cell",
+    ["20200615.0", "20,200,615", "15JUN2020", "15jun2020:09:30:00", "1592193600", "1592193600000", 1592193600 * 10**9],
+)
 def test_dates_of_sas_and_of_programs(cell):
     assert DateCells(pd.Series([cell])).values("day-first")[0] == pd.Timestamp("2020-06-15")
 
