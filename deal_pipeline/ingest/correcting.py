@@ -74,6 +74,9 @@ def _rows_meant(rows: pd.DataFrame, table: Table, correction: Correction) -> pd.
     if labels.empty:
         raise NotMade(f"no row of {table.name} has the id {correction.id!r}")
     if table.name == "companies" and correction.known_on:
+        # A snapshot that was restated before has copies, which keep its file and row.
+        origins = pd.MultiIndex.from_frame(rows[["file", "row_number"]])
+        labels = rows.index[origins.isin(origins[rows.index.isin(labels)])]
         days = row_dates(rows.loc[labels], table)
         return labels[days == days[days <= correction.known_on].max()] if days.min() <= correction.known_on else labels
     if len(labels) > 1 and table[correction.column].kind not in (Kind.TEXT, Kind.CATEGORY):

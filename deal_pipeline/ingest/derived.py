@@ -13,6 +13,7 @@ from deal_pipeline.ingest.columns import ColumnReader
 from deal_pipeline.ingest.dates import DateCells
 from deal_pipeline.ingest.layout import Layout, fold, is_supplied, names_in
 from deal_pipeline.ingest.locating import Located
+from deal_pipeline.ingest.offers import OVERWRITTEN, without_later_offers
 from deal_pipeline.ingest.snapshots import PERIOD_NAMING, rows_a_year_before
 from deal_pipeline.schema import Column, Kind, Known, Table
 from deal_pipeline.settings.expressions import LAST_YEAR, inputs_of, locked_cursor
@@ -57,7 +58,8 @@ class Expressions:
         """The rows with the user's derived columns. These also read the table's columns, with amounts in dollars."""
         for name, source in self._found.layout.columns.items():
             if source.sql and self._table[name].is_users:
-                own = {each: rows[each] for each in names_in(source.sql) if each in rows and each != name}
+                known = without_later_offers(rows) if self._table.name == "deals" else rows
+                own = {each: known[each] for each in names_in(source.sql) if each in rows and each != name}
                 kind = self._table[name].kind
                 values = self._run(source.sql, self._cells.loc[rows.index].assign(**own), SQL_TYPES[kind])
                 rows = rows.assign(**{name: values.astype(kind.dtype)})
@@ -160,4 +162,6 @@ def _why_later(header: str, name: str, layout: Layout, table: Table) -> str | No
         # Our own columns may be cut from a name or a currency. A model's input may not.
         if other.lateness > column.lateness and (column.is_users or other.known is not Known.EXPORT):
             return f"that is {other.name}, which becomes known later"
+        if column.is_users and layout.has_final_terms and other.name in OVERWRITTEN:
+            return "that is the final offer, so it shows a raised bid"
     return next((reason for withheld, reason in layout.withheld.items() if fold(withheld) == fold(header)), None)

@@ -14,6 +14,7 @@ _CUSIP_IN_ISIN = r"^(?:US|CA)(\w{9})\d$"
 def parse_identifiers(text: pd.Series, kind: str, pad: int) -> pd.Series:
     """Identifiers in one spelling, with the zeros that a spreadsheet drops. One of another form is missing."""
     text = text.str.upper().str.replace(r"[\s,-]", "", regex=True)
+    text = text.str.replace(r"^(\d{1,3})\.(\d{3})$", r"\1\2", regex=True)
     if kind in ("permno", "cik"):
         text = text.str.replace(r"^0+(\d)", r"\1", regex=True)
     text = text.mask(text.str.isdigit(), text.str.zfill(GVKEY_DIGITS if kind == "gvkey" else pad))

@@ -6,6 +6,7 @@ from deal_pipeline.ingest.layout import Layout
 from deal_pipeline.schema.names import NO_BIDDER_YET, is_placeholder
 
 PRICED_BY = ["offer_price_usd", "exchange_ratio", "premium_pct"]
+OVERWRITTEN = [*PRICED_BY, "cash_per_share_usd"]
 
 
 def with_final_terms_marked(deals: pd.DataFrame, layout: Layout, has_first_offers: bool) -> pd.DataFrame:
@@ -13,6 +14,12 @@ def with_final_terms_marked(deals: pd.DataFrame, layout: Layout, has_first_offer
     is_final = float(layout.has_final_terms and not has_first_offers)
     has_terms = deals[PRICED_BY].notna().any(axis=1)
     return deals.assign(has_final_terms=deals.has_final_terms.fillna(is_final).where(has_terms))
+
+
+def without_later_offers(deals: pd.DataFrame) -> pd.DataFrame:
+    """The deals with gaps for the offers that a vendor may have overwritten, as those show a raised bid."""
+    was_changed = deals.first_offer_price_usd.notna() & (deals.first_offer_price_usd != deals.offer_price_usd)
+    return deals.assign(**deals[OVERWRITTEN].mask(was_changed | (deals.has_final_terms == 1), axis=0))
 
 
 def without_placeholder_bidders(deals: pd.DataFrame) -> pd.DataFrame:

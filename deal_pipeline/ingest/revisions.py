@@ -18,6 +18,8 @@ def no_revisions() -> pd.DataFrame:
 def terms_of(table: Table) -> list[str]:
     """The columns that a later export may revise."""
     announced = (each for each in table.columns if each.known is Known.ANNOUNCEMENT and not each.is_derived)
+    # One that is declared to come out days later is expected to be missing at first.
+    announced = (each for each in announced if not each.known_after_days)
     return [each.name for each in announced if each.kind in (Kind.NUMBER, Kind.FLAG) or each.is_users]
 
 

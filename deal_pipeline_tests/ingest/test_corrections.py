@@ -101,6 +101,7 @@ def test_a_snapshot_is_corrected_in_place_or_restated_on_a_day(valid):
     corrections = (
         "companies,QXA 2018,market_cap_musd,€100,",
         "companies,QXA,eps,3,2020-03-02",
+        "companies,QXA 2019,market_cap_musd,6,2020-03-02",
         "companies,QXA 2018,eps,9,2020-05-01",
     )
     table = valid(files, *corrections, table="companies")
@@ -108,6 +109,7 @@ def test_a_snapshot_is_corrected_in_place_or_restated_on_a_day(valid):
     assert table.rows.market_cap_musd[0] == pytest.approx(114.5) and table.rows.published_on[2] == pd.Timestamp(
         "2020-03-02"
     )
+    assert table.rows.market_cap_musd.tolist()[1:] == [5, 6]
     assert "a newer snapshot" in table.notes[1]
 
 

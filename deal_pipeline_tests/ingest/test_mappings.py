@@ -73,6 +73,14 @@ def test_a_column_derived_from_a_later_header_is_withheld(section, tmp_path):
     assert kept.has_cash.isna().all() and any(note.startswith("has_cash is withheld") for note in summary.notes)
 
 
+@pytest.mark.parametrize("sql", ["offer_price_usd", "price"])
+@pytest.mark.parametrize(("terms", "filled"), [("first", 3), ("final", 0)])
+def test_a_final_offer_reaches_no_column_of_the_user_s(sql, terms, filled, tmp_path):
+    features = {"offer": {"kind": "number", "known": "announcement", "sql": sql}}
+    kept, _ = deals(tmp_path, terms=terms, columns={"offer_price_usd": "Price"}, features=features)
+    assert kept.offer.count() == filled
+
+
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
