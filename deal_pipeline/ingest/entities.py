@@ -15,7 +15,12 @@ from deal_pipeline.schema.names import name_key
 # A CUSIP's issuer comes after the ticker, which tells the issuer's classes of shares apart.
 METHODS = ("cik", "identifier", "permno", "isin", "cusip", "gvkey", "ticker", "issuer", "name")
 # A link by one method does not hold if the rows differ in one of these.
-MUST_AGREE = {"cusip": ["isin"], "ticker": ["permno", "gvkey"], "issuer": ["cusip"], "name": ["cik", "gvkey", "isin"]}
+MUST_AGREE = {
+    "cusip": ["isin"],
+    "ticker": ["permno", "gvkey"],
+    "issuer": ["cusip", "isin"],
+    "name": ["cik", "gvkey", "isin"],
+}
 BY_TICKER = METHODS.index("ticker")
 # With no name to check it against, a ticker is trusted only this near in time, as tickers are reused.
 TICKER_HOLDS = pd.Timedelta(days=3 * 365)

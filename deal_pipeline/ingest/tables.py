@@ -195,6 +195,8 @@ def valid_table(
         raw.rows.reason.isna(), raw.rows.columns.intersection([*table.dated_by, "resolved_on", "published_on"])
     ]
     span = covered_span(events, section.complete_from, section.complete_through, pd.Timestamp(as_of))
+    # A snapshot that a correction restates is one more row, which was read from there.
+    restated = int(merged.kept.duplicated(["file", "row_number"]).sum()) if name == "companies" else 0
     may_lack_years = name in ("deals", "campaigns") and not section.complete_through
     return ValidTable(
         result.kept,
@@ -204,7 +206,7 @@ def valid_table(
         files=raw.files,
         notes=result.notes,
         years=sorted(map(int, row_dates(result.kept, table).dt.year.unique())),
-        read=sum(file.rows_read for file in raw.files),
+        read=sum(file.rows_read for file in raw.files) + restated,
         kept=len(result.kept),
         rejected=len(result.rejected),
         merged=len(result.merged) + sum(file.rows_continued for file in raw.files),

@@ -13,7 +13,9 @@ def year_end(years: pd.Series) -> pd.Series:
 def row_dates(rows: pd.DataFrame, table: Table) -> pd.Series:
     """The date that puts each row in a year. A snapshot's is the day on which it became public."""
     first, *others = table.dated_by
-    dates = rows.published_on.fillna(year_end(rows.year)) if first == "year" else rows[first]
+    dates = year_end(rows.year) if first == "year" else rows[first]
+    if first == "year" and "published_on" in rows:
+        dates = rows.published_on.fillna(dates)
     for name in others:
         dates = dates.fillna(rows[name])
     return dates
