@@ -43,8 +43,11 @@ def notes_on(found: Located, sheets: list[Sheet], table: Table, mapping: FileSet
         for name, source in layout.columns.items()
         if FILE_NAME in source.headers
     ]
-    if layout.has_adjusted_closes and "split_factor" not in layout.supplies(found.present):
+    supplied = layout.supplies(found.present)
+    if layout.has_adjusted_closes and "split_factor" not in supplied:
         notes.append("Its closes are adjusted for splits that it does not list, so one before a split is not as traded")
+    if layout.has_adjusted_closes and "adjusted_close" not in supplied:
+        notes.append("Its closes may be adjusted for later dividends, which would widen past spreads")
     read = {fold(header) for source in layout.columns.values() for header in headers_read(source)} & found.present
     notes += [f"{header!r} {caution}" for header, caution in layout.cautions.items() if fold(header) in read]
     notes += [

@@ -164,6 +164,7 @@ def test_stooq_says_that_its_closes_are_adjusted(tmp_path):
     text = "<TICKER>,<PER>,<DATE>,<CLOSE>,<VOL>\nQXA.US,D,20210301,20,5\n"
     merged, summary = read(saved(tmp_path, text, "qxa.us.txt"), table="prices")
     assert (summary.layout, merged.kept.volume_shares[0]) == ("stooq", 5) and "not as traded" in summary.notes[0]
+    assert "dividends" in summary.notes[1]
     assert read(saved(tmp_path, "ticker,date,close,vol\nQXA,20210301,20,5\n"), table="prices")[1].notes == []
 
 
