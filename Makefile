@@ -25,3 +25,4 @@ lint: setup
 
 dictionary: setup
 	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md
+	$(BIN)/python -m deal_pipeline.ingest.layout_docs > docs/layouts.md

@@ -141,7 +141,7 @@ def experiment(home: Path, name: str, years: range | None) -> None:
 
 @commands.command()
 @click.argument("file", type=FILE)
-@click.option("--table", type=click.Choice(TABLES), required=True)
+@click.option("--table", type=click.Choice([*TABLES, "corrections"]), required=True)
 @click.option(
     "--home", type=HOME, callback=_home, help="Use this home's pipeline.toml. Default: the home that FILE is in."
 )

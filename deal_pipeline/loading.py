@@ -11,6 +11,7 @@ from deal_pipeline.features.percentiles import peer_percentiles
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.reader import empty_rows
+from deal_pipeline.ingest.revisions import no_revisions
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.schema import EVENTS, SENTIMENT, TABLES, Kind, Table
 from deal_pipeline.settings import Settings
@@ -80,6 +81,7 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
             name: pd.Timestamp(account.counted_through) for name, account in accounts.items() if account.counted_through
         },
         rates=ExchangeRates.from_file(settings.rates_file),
+        revisions=accounts["deals"].revisions if "deals" in accounts else no_revisions(),
     )
 
 

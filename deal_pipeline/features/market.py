@@ -9,6 +9,7 @@ from deal_pipeline.features.closes import PriceHistory
 from deal_pipeline.features.split_events import with_split_events
 from deal_pipeline.features.timelines import DailySeries
 from deal_pipeline.ingest.rates import ExchangeRates
+from deal_pipeline.ingest.revisions import no_revisions
 from deal_pipeline.schema import Table
 from deal_pipeline.schema.news import HEADLINES
 
@@ -40,6 +41,8 @@ class Market:
     rates: ExchangeRates = field(default_factory=ExchangeRates)
     # The last day on which each table's counts are known, where that is later than the end of its coverage.
     counted_through: dict[str, pd.Timestamp] = field(default_factory=dict)
+    # The later changes to deals' terms. `deals` has the terms as first known.
+    revisions: pd.DataFrame = field(default_factory=no_revisions)
 
     @cached_property
     def priced_on(self) -> pd.Timestamp:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.ingest.cells import as_text
+from deal_pipeline.ingest.dates import epoch_times
 from deal_pipeline.settings.tables import NEW_YORK
 
 # A time of day, with its zone if it states one, at the end of a cell.
@@ -41,6 +42,8 @@ class TimeCells:
             self._clock = self._clock.mask(local == self.days, _END_OF_DAY)
 
     def _split_text(self, text: pd.Series) -> None:
+        if len(epochs := epoch_times(text).dropna()):
+            text = text.mask(text.index.isin(epochs.index), epochs.dt.strftime("%Y-%m-%d %H:%M:%SZ"))
         # With Arrow's type, pandas extracts in one call of RE2 and not a cell at a time.
         parts = text.astype("large_string[pyarrow]").str.extract(_CLOCK).astype("str")
         parts = parts.mask(parts == "")

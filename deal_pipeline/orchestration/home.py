@@ -9,10 +9,12 @@ from typing import Any
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import Market
+from deal_pipeline.ingest.corrections import Corrections, read_corrections
 from deal_pipeline.loading import market_of
 from deal_pipeline.news.scores import scorer_version
 from deal_pipeline.orchestration.lineage import slug
 from deal_pipeline.schema import TABLES
+from deal_pipeline.schema.corrections import CORRECTIONS
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.training.plan import Plan, study_plan
@@ -51,6 +53,10 @@ class Home:
     @cached_property
     def _values(self) -> dict[str, Any]:
         return self.settings.model_dump()
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return read_corrections(self.path / "raw" / CORRECTIONS.name, self.settings)
 
     def plan(self, study: str) -> Plan:
         return study_plan(self.settings, study)
@@ -107,6 +113,9 @@ class Home:
             return scorer_version(self.settings.news.scorer)
         if first == "files":
             return self.file_hashes(*rest)
+        if first == "corrections":
+            known = self.corrections.of(rest[0], self.as_of)
+            return [repr(known), str(min(self.as_of, known.settled_on))]
         if first == "as_of":
             # Once a table has settled, a later date shows no more of it, and so rebuilds nothing.
             raw = self.ledger.stored(f"raw_{rest[0]}")
@@ -148,6 +157,9 @@ def years_with_data(home: Path, as_of: date) -> range:
                     years.update([max(earliest, settings.first_year), as_of.year])
         elif data_files(home / "raw" / table):
             years.update(possible)
+    # A correction may move a row to another year, or restate a snapshot in one.
+    if years:
+        years |= read_corrections(home / "raw" / CORRECTIONS.name, settings).years.intersection(possible)
     if years and settings.studies.completion.decision_lag_days:
         # A deal of December is then forecast in the next year.
         years.add(min(max(years) + 1, as_of.year))

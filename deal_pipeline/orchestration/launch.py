@@ -96,7 +96,7 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
     for study in studies:
         lines += _of_study(home, study)
     settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
-    return Summary(lines, settled_on, home.fresh_through())
+    return Summary(lines, max(settled_on, home.corrections.settled_on), home.fresh_through())
 
 
 def read_files(path: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from deal_pipeline.schema import TABLES
+from deal_pipeline.schema import FOLDERS
 from deal_pipeline.settings import RATES_FILE
 from deal_pipeline.warehouse.files import data_files, digest, file_digest
 
@@ -17,14 +17,14 @@ def files_of(table: str) -> dg.AssetKey:
 
 
 def source_assets() -> list[dg.AssetSpec]:
-    described = {files_of(table): f"Your files in raw/{table}/." for table in TABLES}
+    described = {files_of(table): f"Your files in raw/{table}/." for table in FOLDERS}
     described[SETTINGS_FILE] = "Your pipeline.toml, and your rates.csv."
     return [dg.AssetSpec(key, description=text, group_name="raw") for key, text in described.items()]
 
 
 def changed_sources(home: Path, instance: dg.DagsterInstance) -> list[dg.AssetObservation]:
     """An observation of each source whose content is not what Dagster last saw."""
-    sources = {files_of(table): data_files(home / "raw" / table) for table in TABLES}
+    sources = {files_of(table): data_files(home / "raw" / table) for table in FOLDERS}
     sources[SETTINGS_FILE] = [path for path in (home / "pipeline.toml", home / RATES_FILE) if path.is_file()]
     observations = []
     for key, paths in sources.items():

@@ -63,7 +63,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
         layouts = {file.file: file.layout for file in files}
         yield from as_a_whole(context, home, lambda: read, metadata={"layouts": layouts})
 
-    settings = [name, "first_year", f"as_of.{name}", f"today.{name}"]
+    settings = [name, "first_year", f"as_of.{name}", f"today.{name}", f"corrections.{name}", *rates]
     scored = {"headline_scores": whole("headline_scores")} if name == "news" else {}
 
     @dg.asset(
@@ -77,11 +77,14 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
         ),
         description=f"{table.grain}, merged, and as it stood on the as-of date.",
         ins={"raw": whole(f"raw_{name}"), **scored},
+        deps=[files_of("corrections")],
         check_specs=checks.spec("is_fresh", f"valid_{name}"),
     )
     def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored, **scored: Stored) -> Events:
         def make() -> dict[Slot, object]:
-            result = tables.valid_table(raw.read(tables.RawTable), name, home.settings, home.as_of, home.today)
+            read = raw.read(tables.RawTable)
+            with as_failure():
+                result = tables.valid_table(read, name, home.settings, home.as_of, home.today, home.corrections)
             rows = result.rows
             if scored:
                 rows = scores.with_scores(rows, scored["headline_scores"].read(scores.HeadlineScores))

@@ -9,7 +9,7 @@ from deal_pipeline.experiments.experiment import Experiment
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.staleness import warnings_of
-from deal_pipeline.schema import TABLES
+from deal_pipeline.schema import FOLDERS
 from deal_pipeline.warehouse.files import data_files
 
 LEADERS = 5
@@ -23,23 +23,24 @@ def _label(is_simulated: bool) -> str:
 def of_strays(home: Path) -> list[str]:
     """A line on the files under raw/ that are in no table's folder."""
     raw = home / "raw"
-    read = {path for name in TABLES for path in data_files(raw / name)}
+    read = {path for name in FOLDERS for path in data_files(raw / name)}
     strays = [path.relative_to(home).as_posix() for path in data_files(raw) if path not in read]
     if not strays:
         return []
     more = f", and {len(strays) - STRAYS_NAMED} more" if len(strays) > STRAYS_NAMED else ""
-    return [f"Not read, as only the folders {', '.join(TABLES)} are: {', '.join(strays[:STRAYS_NAMED])}{more}"]
+    return [f"Not read, as only the folders {', '.join(FOLDERS)} are: {', '.join(strays[:STRAYS_NAMED])}{more}"]
 
 
 def of_table(name: str, table: ValidTable, as_of: date) -> list[str]:
     """What became of a table's rows, its files' notes, and whether it has fallen behind."""
     if not table.files:
-        return []
+        return table.notes
     line = f"{name}: {table.read:,} rows read = {table.kept:,} kept + {table.rejected:,} rejected"
     line += f" + {table.merged:,} merged"
     extras = {"bad cells": table.bad_cells, "conflicts": len(table.conflicts)}
     line += "".join(f"; {count:,} {what}" for what, count in extras.items() if count)
     notes = [f"  {summary.file}: {note}" for summary in table.files for note in summary.notes]
+    notes += [f"  {note}" for note in table.notes]
     if years := ", ".join(map(str, table.missing_years)):
         notes.append(f"  next to no rows fall in {years}, so outcomes that rest on those years count as unknown")
     warnings = [f"  {warning}" for warning in warnings_of(name, table, as_of)]

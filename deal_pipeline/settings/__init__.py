@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Table
+from deal_pipeline.schema.identifiers import with_identifier_columns
 from deal_pipeline.settings.renaming import with_own_names
 from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
@@ -74,8 +75,9 @@ class Settings(Section):
                 if declared.known not in FEATURE_TIMES.get(name, ()):
                     times = ", ".join(FEATURE_TIMES.get(name, ())) or "nothing: only deals and companies take them"
                     raise ValueError(f"{name}.features.{feature}: `known` can be {times}")
+            in_files = with_identifier_columns(self.table(name))
             for mapping in (section, *section.files.values()):
-                for column in (mapping.columns.keys() | mapping.units.keys()) - set(self.table(name).names):
+                for column in (mapping.columns.keys() | mapping.units.keys()) - set(in_files.names):
                     raise ValueError(f"{name} has no column {column!r}. Declare your own under [{name}.features]")
         return self
 

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Kind, Table
+from deal_pipeline.settings.expressions import locked_connection
 
 YEARS = "[0-9][0-9][0-9][0-9]"
 SQL_TYPES = {
@@ -50,6 +51,7 @@ VIEWS = {
     **{name: _table_view(table) for name, table in TABLES.items()},
     "rejects": View("warehouse/valid_*/all.rejects.parquet", f"{_PLACE}, reason TEXT"),
     "conflicts": View("warehouse/valid_*/all.conflicts.parquet", f"{_PLACE}, key TEXT, value TEXT, kept TEXT"),
+    "revisions": View("warehouse/valid_deals/all.revisions.parquet", "deal_id TEXT, value TEXT, known_on DATE"),
     "company_ratios": View(f"warehouse/company_ratios/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
     "peer_percentiles": View(f"warehouse/peer_percentiles/{YEARS}.parquet", "year BIGINT, ticker TEXT"),
     "examples": View(f"warehouse/studies/*/examples/{YEARS}.parquet", f"{_FORECAST}, outcome DOUBLE, happened_on DATE"),
@@ -108,8 +110,7 @@ def connect(home: Path, names: list[str]) -> duckdb.DuckDBPyConnection:
 
     Where DuckDB may read a folder it may also write there, even from within a SELECT.
     """
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    connection = locked_connection()
     # In a schema of their own, SHOW TABLES does not list them.
     connection.execute("CREATE SCHEMA files")
     for name in names:
