@@ -25,6 +25,7 @@ lint: setup
 
 dictionary: setup
 	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md
+	$(BIN)/python -m deal_pipeline.ingest.layout_docs > docs/layouts.md
 
 # Records the versions in .venv. Upgrade them with pip, and see the tests pass, first.
 constraints:

@@ -10,12 +10,14 @@ from typing import Any
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import Market
+from deal_pipeline.ingest.corrections import Corrections, read_corrections
 from deal_pipeline.loading import market_of
 from deal_pipeline.news.scores import scorer_version
 from deal_pipeline.orchestration.lineage import SITE, slug
 from deal_pipeline.plugins import named_code_version
 from deal_pipeline.publishing import lost_batches
 from deal_pipeline.schema import TABLES
+from deal_pipeline.schema.corrections import CORRECTIONS
 from deal_pipeline.settings import RATES_FILE, Settings, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.training.plan import Plan, study_plan
@@ -55,6 +57,10 @@ class Home:
     @cached_property
     def _values(self) -> dict[str, Any]:
         return self.settings.model_dump()
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return read_corrections(self.path / "raw" / CORRECTIONS.name, self.settings)
 
     def plan(self, study: str) -> Plan:
         return study_plan(self.settings, study)
@@ -117,6 +123,10 @@ class Home:
         lost = lost_batches(self.path, self.last_publication(study))
         return [sorted(retracted_batches(self.path)), lost, self.as_of < self.today]
 
+    def _corrections_of(self, table: str) -> list[str]:
+        known = self.corrections.of(table, self.as_of)
+        return [repr(known), str(min(self.as_of, known.settled_on))]
+
     def _day_for(self, table: str, day: date, last_that_matters: str) -> str | None:
         """A day, or the one in the raw table's metadata after which a later day changes nothing."""
         raw = self.ledger.stored(f"raw_{table}")
@@ -126,6 +136,7 @@ class Home:
         """What an asset's `settings` name: a dotted key of pipeline.toml, or a fact about the home."""
         facts: dict[str, Callable[..., Any]] = {
             "as_of": lambda table: self._day_for(table, self.as_of, "settled_on"),
+            "corrections": self._corrections_of,
             "experiment_pages": self.experiment_pages,
             "files": self.file_hashes,
             "is_simulated": lambda: self.is_simulated,
@@ -171,6 +182,9 @@ def years_with_data(home: Path, as_of: date) -> range:
                     years.update([max(earliest, settings.first_year), as_of.year])
         elif data_files(home / "raw" / table):
             years.update(possible)
+    # A correction may move a row to another year, or restate a snapshot in one.
+    if years:
+        years |= read_corrections(home / "raw" / CORRECTIONS.name, settings).years.intersection(possible)
     if years and settings.studies.completion.decision_lag_days:
         # A deal of December is then forecast in the next year.
         years.add(min(max(years) + 1, as_of.year))

@@ -96,6 +96,7 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
     for study in studies:
         lines += _of_study(home, study)
     settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
+    settled_on = max(settled_on, home.corrections.settled_on)
     open_files = home.ledger.store.warnings_of_open_files(SITE)
     return Summary(lines + open_files, settled_on, list(home.fresh_through().values()), is_complete=not open_files)
 
