@@ -27,9 +27,9 @@ dictionary: setup
 	$(BIN)/python -m deal_pipeline.schema.dictionary > docs/dictionary.md
 	$(BIN)/python -m deal_pipeline.ingest.layout_docs > docs/layouts.md
 
-# Records the versions in .venv. Upgrade them with pip, and see the tests pass, first.
+# Records the versions in .venv. Upgrade them with pip, and see the tests pass, first. macOS takes plain xgboost.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//; /^xgboost-cpu/{p;s/-cpu//;}' > constraints.txt
 
 reference: setup
 	home=$$(mktemp -d) && $(BIN)/deal-pipeline demo $$home && \

@@ -29,7 +29,8 @@ class Step(BaseEstimator):  # type: ignore[misc]
         """X as a frame. Its columns are remembered in training, and must be the same afterwards."""
         if not is_training:
             check_is_fitted(self)
-        if has_names(X) and (is_training or hasattr(self, "feature_names_in_")):
+        # scikit-learn keeps no names of a frame that has no columns, as when none of them varies.
+        if has_names(X) and (is_training or hasattr(self, "feature_names_in_") or X.columns.empty):
             return validate_data(self, X, reset=is_training, skip_check_array=True)
         values = validate_data(self, X, reset=is_training, ensure_all_finite="allow-nan")
         unnamed = [f"x{place}" for place in range(self.n_features_in_)]

@@ -70,10 +70,16 @@ class Home:
         key = digest({name: years.version for name, years in tables.items()}, is_about_deals)
         if self._priced_market and self._priced_market[0] == key:
             return self._priced_market[1]
+        if "valid_prices" in tables:
+            self.forget_market()
         market = market_of(tables, self.settings, is_about_deals)
         if "valid_prices" in tables:
             self._priced_market = (key, market)
         return market
+
+    def forget_market(self) -> None:
+        """Frees the kept market. A home is in a cycle with its ledger, so it may outlast its run by a long time."""
+        self._priced_market = None
 
     def files(self, table: str) -> Listing:
         """A table's files, as they were when the run first looked."""
