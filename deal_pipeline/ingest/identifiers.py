@@ -38,8 +38,7 @@ def packed(own: pd.Series, parts: dict[str, pd.Series]) -> pd.Series:
 
 def leading(identifiers: pd.Series) -> pd.Series:
     """The first of each row's identifiers, which is the one that lasts longest."""
-    several = [each for each in identifiers.dropna().unique() if SEPARATOR in each]
-    if not several:
+    if not pd.Series(identifiers.unique(), dtype="str").str.contains(SEPARATOR, regex=False).any():
         return identifiers
     places, distinct = pd.factorize(identifiers, use_na_sentinel=False)
     first = pd.Series(distinct, dtype="str").str.replace(f"{SEPARATOR}.*", "", regex=True)
@@ -49,7 +48,8 @@ def leading(identifiers: pd.Series) -> pd.Series:
 def unpacked(identifiers: pd.Series) -> dict[str, pd.Series]:
     """The leading `identifier`, each kind, and a CUSIP's `issuer`. A `cusip` is the 8 characters of one security."""
     identifiers = identifiers.str.upper()
-    kinds = {kind: _found(identifiers, rf"(?:^|{SEPARATOR}){kind.upper()} ([^;]+)") for kind in FORMS}
+    labelled = identifiers.where(identifiers.str.contains(" ", regex=False))
+    kinds = {kind: _found(labelled, rf"(?:^|{SEPARATOR}){kind.upper()} ([^;]+)") for kind in FORMS}
     # Only an ISIN shows its kind by its form.
     isin = kinds["isin"].fillna(_found(identifiers, rf"^({FORMS['isin']})(?:;|$)"))
     cusip = kinds["cusip"].fillna(_found(isin, _CUSIP_IN_ISIN))
@@ -63,6 +63,8 @@ def unpacked(identifiers: pd.Series) -> dict[str, pd.Series]:
 
 def _found(text: pd.Series, pattern: str) -> pd.Series:
     """The pattern's group, in the cells that have it."""
+    if text.isna().all():
+        return text
     # Arrow replaces in one call, where pandas would extract a cell at a time.
     group = text.str.replace(f"^.*?{pattern}.*$", r"\1 ", regex=True)
     return group.str[:-1].where(group != text)

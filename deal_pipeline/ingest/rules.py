@@ -64,6 +64,12 @@ class Rule:
             suite.append(expect.ExpectColumnValuesToBeInSet(column=column, value_set=list(self.choices)))
         return suite
 
+    def distinct(self, values: pd.Series) -> pd.Series:
+        """One of each value that the rule can tell apart. With no bounds or choices, it sees only filled and empty."""
+        if self == Rule(self.kind):
+            return values[~values.isna().duplicated()]
+        return pd.Series(values.unique())
+
     def has_nothing_to_find(self, values: pd.Series) -> bool:
         """Whether a cheap look shows that every expectation would pass. It never decides a cell's fate."""
         return not (
@@ -77,7 +83,7 @@ class Rule:
 def unexpected_values(rule: Rule, columns: list[pd.Series]) -> pd.Series:
     """The values in these columns that break the rule, by Great Expectations' `unexpected_index_list`."""
     # Millions of rows hold few distinct values, and each call has a fixed cost, so the columns share one batch.
-    distinct = pd.concat([pd.Series(values.unique()) for values in columns], ignore_index=True)
+    distinct = pd.concat([rule.distinct(values) for values in columns], ignore_index=True)
     batch = _batch_definition().get_batch({"dataframe": distinct.to_frame("value")})
     places: set[int] = set()
     for expectation in rule.expectations("value"):

@@ -22,7 +22,7 @@ from deal_pipeline.schema import Kind, Table
 from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.tables import TableSettings
-from deal_pipeline.warehouse.files import Listing, listing
+from deal_pipeline.warehouse.files import Listing, digest, file_digest, listing
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,14 @@ class RawTable:
     settled_on: date
     # The rows of each file when the table last had any, which the next export is held to.
     last_counts: dict[str, int] = field(default_factory=dict)
+    # For each file, a hash of its content and of the settings that it was read with.
+    keys: dict[str, str] = field(default_factory=dict)
+
+    def unchanged(self, keys: dict[str, str]) -> dict[str, tuple[pd.DataFrame, FileSummary]]:
+        """The rows and the summary of each file that still has its key."""
+        same = [each for each in self.files if self.keys.get(each.file) == keys.get(each.file, "")]
+        rows = dict(iter(self.rows.groupby("file", sort=False))) if same else {}
+        return {each.file: (rows.get(each.file, self.rows[:0]), each) for each in same}
 
 
 @dataclass(frozen=True)
@@ -93,17 +101,22 @@ def _exports(deals: pd.DataFrame, files: list[FileSummary], section: TableSettin
     return exports
 
 
-def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> RawTable:
-    """The typed rows of the listed files. A file that cannot be used has a `fault` in its summary."""
+def raw_table(folder: Path, files: Listing, name: str, settings: Settings, earlier: RawTable | None = None) -> RawTable:
+    """The typed rows of the listed files. A file that cannot be used has a `fault` in its summary.
+
+    A file that has not changed since the `earlier` table is not read again.
+    """
     table = settings.table(name)
     section = settings.of_table(name)
-    read = [read_file(folder / file, file, name, settings, full_suite=True) for file, *_ in files]
+    # As text, since the order of the patterns counts.
+    how = [section.model_dump_json(), settings.rates_file and file_digest(settings.rates_file)]
+    keys = {file: digest(file_digest(folder / file), how) for file, *_ in files}
+    unchanged = earlier.unchanged(keys) if earlier else {}
+    read = [unchanged.get(file) or read_file(folder / file, file, name, settings, full_suite=True) for file in keys]
     if listing(folder) != files:
         raise PipelineError(f"a file in {folder} changed while it was read. Run again when it is whole")
     rows = pd.concat([empty_rows(table), *(rows for rows, _ in read)], ignore_index=True)
     summaries = {summary.file: summary for _, summary in read}
-    if read:
-        read[0][1].notes += section.unmatched(list(summaries))
     if name == "deals" and (file := one_sided_layout(rows, {file: each.layout for file, each in summaries.items()})):
         summaries[file].fault = (
             f"{file}: its deals all have one outcome, so beside another vendor's file a model would learn "
@@ -123,6 +136,7 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings) -> Ra
         years=_years(rows, dates, table),
         last_date=max(stated, default=date.min),
         settled_on=max([section.complete_through or date.min, *month_ends]),
+        keys=keys,
     )
 
 
@@ -204,7 +218,7 @@ def valid_table(
         result.conflicts,
         result.revisions,
         files=raw.files,
-        notes=result.notes,
+        notes=result.notes + section.unmatched([each.file for each in raw.files]),
         years=sorted(map(int, row_dates(result.kept, table).dt.year.unique())),
         read=sum(file.rows_read for file in raw.files) + restated,
         kept=len(result.kept),

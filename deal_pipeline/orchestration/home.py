@@ -34,6 +34,9 @@ from deal_pipeline.warehouse.ledger import Ledger, Node
 from deal_pipeline.warehouse.record import retracted_batches
 from deal_pipeline.warehouse.store import Manifest, Store, Years
 
+# The last market with prices, which take seconds to index. It serves each of the runs that make up one refresh.
+_priced_market: dict[str, Market] = {}
+
 
 class Home:
     def __init__(self, path: Path, nodes: dict[str, Node], as_of: date) -> None:
@@ -46,7 +49,6 @@ class Home:
         self.ledger = Ledger(nodes, Store(self.path), self._setting)
         # Whether the run was given all that its years need. Any other year that is missing was not asked for.
         self.has_prerequisites = False
-        self._priced_market: tuple[str, Market] | None = None
         self._files: dict[str, Listing] = {}
         self._hashes: dict[str, list[tuple[str, str | None]]] = {}
 
@@ -66,20 +68,15 @@ class Home:
         return study_plan(self.settings, study)
 
     def market(self, tables: dict[str, Years], is_about_deals: bool) -> Market:
-        """The market of an asset's input tables. The last one with prices is kept, as indexing them takes seconds."""
-        key = digest({name: years.version for name, years in tables.items()}, is_about_deals)
-        if self._priced_market and self._priced_market[0] == key:
-            return self._priced_market[1]
-        if "valid_prices" in tables:
-            self.forget_market()
-        market = market_of(tables, self.settings, is_about_deals)
-        if "valid_prices" in tables:
-            self._priced_market = (key, market)
-        return market
-
-    def forget_market(self) -> None:
-        """Frees the kept market. A home is in a cycle with its ledger, so it may outlast its run by a long time."""
-        self._priced_market = None
+        """The market of an asset's input tables."""
+        if "valid_prices" not in tables:
+            return market_of(tables, self.settings, is_about_deals)
+        versions = {name: years.version for name, years in tables.items()}
+        key = digest(self.path, versions, is_about_deals, self._values, self._setting("rates"))
+        if key not in _priced_market:
+            _priced_market.clear()
+            _priced_market[key] = market_of(tables, self.settings, is_about_deals)
+        return _priced_market[key]
 
     def files(self, table: str) -> Listing:
         """A table's files, as they were when the run first looked."""

@@ -72,7 +72,6 @@ def home_resource(
             return
         with alive(path, run.run_id), sole_writer(path), history_kept_open(path), ExitStack() as at_end, as_failure():
             at_end.callback(stop_torch_workers)
-            at_end.callback(lambda: opened.forget_market())
             fail_killed_runs(path, instance)
             for observation in changed_sources(path, instance):
                 instance.report_runless_asset_event(observation)

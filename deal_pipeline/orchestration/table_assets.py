@@ -15,7 +15,16 @@ from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
 from deal_pipeline.orchestration.refusals import as_failure
-from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year, in_one_pass, is_reusable, own_years
+from deal_pipeline.orchestration.reuse import (
+    Context,
+    Events,
+    as_a_whole,
+    by_year,
+    in_one_pass,
+    is_reusable,
+    own_years,
+    previous,
+)
 from deal_pipeline.orchestration.sources import SETTINGS_FILE, files_of
 from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.schema.dating import row_dates
@@ -45,7 +54,10 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
                 read = None
                 files = own_years(context, home)[WHOLE].field("files", list[FileSummary])
             else:
-                read = tables.raw_table(home.path / "raw" / name, home.files(name), name, home.settings)
+                folder = home.path / "raw" / name
+                read = tables.raw_table(
+                    folder, home.files(name), name, home.settings, previous(context, home, tables.RawTable)
+                )
                 files = read.files
             stored = home.ledger.store.manifest(f"raw_{name}")
             before = stored.metadata.get("last_counts", {}) if stored else {}

@@ -7,8 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deal_pipeline.api import sql
+from deal_pipeline.ingest import tables
 from deal_pipeline.orchestration.jobs import Pipeline
 from deal_pipeline.orchestration.lineage import key_of
+from deal_pipeline.settings import parse_settings
+from deal_pipeline.warehouse.encoding import encode
+from deal_pipeline.warehouse.files import listing
 from deal_pipeline.warehouse.store import WHOLE, Store
 from deal_pipeline_tests.homes import ONE_LOGIT, TODAY, build, home_of, made_up_deals, report, upstream
 from deal_pipeline_tests.orchestration.runs import contents, materialise, why
@@ -164,3 +168,24 @@ def test_a_deal_that_is_still_a_rumour_on_the_as_of_date_has_its_year(tmp_path):
     deals.loc[24, "rumoured_on"] = pd.Timestamp("2015-03-01")
     build(home_of(tmp_path, deals=deals), "rumour/examples", as_of=date(2019, 6, 30))
     assert sql(tmp_path, "SELECT year FROM examples").year.tolist() == [2015]
+
+
+def test_only_new_and_changed_files_are_read_and_the_table_is_as_if_all_were(tmp_path, monkeypatch):
+    def table(earlier=None, **section):
+        read.clear()
+        return tables.raw_table(
+            tmp_path, listing(tmp_path), "deals", parse_settings({"deals": section}, "test"), earlier
+        )
+
+    read, read_file = [], tables.read_file
+    monkeypatch.setattr(tables, "read_file", lambda *given, **more: read.append(given[1]) or read_file(*given, **more))
+    deals = made_up_deals(4)
+    for name, start in (("b.csv", 0), ("c.csv", 5), ("d.csv", 10)):
+        deals[start : start + 5].to_csv(tmp_path / name, index=False)
+    first = table()
+    (tmp_path / "d.csv").rename(tmp_path / "a.csv")
+    deals[5:9].to_csv(tmp_path / "c.csv", index=False)
+    second = table(first)
+    assert read == ["a.csv", "c.csv"] and encode(second) == encode(table())
+    table(second, units={"value_musd": 10})
+    assert read == ["a.csv", "b.csv", "c.csv"]
