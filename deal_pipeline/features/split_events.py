@@ -4,15 +4,15 @@ import pandas as pd
 
 from deal_pipeline.ingest.entities import link, parties
 from deal_pipeline.schema.events import COMPANY_KEY
+from deal_pipeline.schema.news import SPLIT
 
-SPLIT = "split"
 # A split takes effect on the first close on or after its day, if one comes this soon.
 FIRST_CLOSE_WITHIN = pd.Timedelta(days=7)
 
 
 def with_split_events(prices: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
     """The prices with a `split_factor` for each split event. Where the price file states one, that stands."""
-    splits = events[(events.kind == SPLIT) & (events.value > 0)]
+    splits = events[events.kind == SPLIT]
     if splits.empty or prices.empty:
         return prices
     naming = [*COMPANY_KEY, "currency"]

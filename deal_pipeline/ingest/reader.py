@@ -23,6 +23,7 @@ from deal_pipeline.ingest.splits import as_traded, split_factors
 from deal_pipeline.ingest.times import trading_days
 from deal_pipeline.schema import Table
 from deal_pipeline.schema.identifiers import identifier_columns, with_identifier_columns
+from deal_pipeline.schema.news import SPLIT
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.tables import FileSettings, TableSettings
 
@@ -129,6 +130,62 @@ def _values(reader: ColumnReader, table: Table) -> pd.DataFrame:
     return rows
 
 
+def _settled(
+    rows: pd.DataFrame,
+    table: Table,
+    layout: Layout,
+    reader: ColumnReader,
+    mapping: FileSettings,
+    known_after_days: int,
+    notes: list[str],
+) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """The rows with their dates settled by their table's own rules, and the rows that have each of its faults."""
+    if table.name == "deals":
+        if not table["status"].required:
+            is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
+            rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
+        rows, on_dates = deals.settle_dates(deals.with_dead_rumours(rows), known_after_days)
+        notes += on_dates
+        return rows, deals.date_faults(rows)
+    if table.name == "campaigns":
+        for name in campaigns.ENDS:
+            reader.drop(rows, name, rows[name] < rows.started_on)
+        rows, on_dates = campaigns.settle_ends(rows)
+        notes += on_dates
+    if table.name == "companies":
+        lags_years = mapping.publication_lag_days is not None
+        rows, on_dates = settle_publication(rows, layout.publication_lag_days, lags_years)
+        notes += on_dates
+        return rows, {
+            "published_on is before period_ended_on": rows.published_on < rows.period_ended_on,
+            "it is a total or an average, and no company": faults.is_summary_row(rows),
+        }
+    if table.name == "events":
+        rows["kind"] = rows.kind.str.lower().str.replace(r"[\s_]+", "-", regex=True)
+        lacks_ratio = (rows.kind == SPLIT) & ~(rows.value > 0)
+        return rows, {"a split needs its new shares for each old one as its value": lacks_ratio}
+    return rows, {}
+
+
+def _with_implied_columns(
+    rows: pd.DataFrame, table: Table, layout: Layout, reader: ColumnReader, mapping: FileSettings
+) -> pd.DataFrame:
+    """The rows with what follows from their other columns, and from their layout."""
+    if table.name == "prices":
+        stated = rows.split_factor
+        rows["split_factor"] = split_factors(rows)
+        if layout.has_adjusted_closes:
+            rows = as_traded(rows, stated)
+    if table.name == "deals":
+        rows = offers.with_final_terms_marked(rows, layout, "first_offer_price_usd" in reader.marks)
+        rows = offers.without_placeholder_bidders(rows)
+    if table.name == "news":
+        rows["counts_on"] = trading_days(rows.published_at, mapping.closes_at, mapping.market_time_zone)
+    if table.name == "events":
+        rows["source"] = layout.event_source
+    return rows
+
+
 def _typed_rows(
     found: Located,
     table: Table,
@@ -166,44 +223,14 @@ def _typed_rows(
     summary.expectations = [each.verdict() for each in counted]
     empty_in = {group: each.cells.index for group, each in empty.items()}
     reasons = [spills, *faults.required_reasons(empty_in, reader.unreadable)]
-    if table.name == "deals":
-        if not table["status"].required:
-            is_rumour = (rows.status == "rumoured") | (rows.announced_on.isna() & rows.rumoured_on.notna())
-            rows["status"] = is_rumour.map({True: "rumoured", False: "pending"}).astype("str")
-        rows, notes = deals.settle_dates(deals.with_dead_rumours(rows), known_after_days)
-        summary.notes += notes
-        reasons += faults.as_reasons(deals.date_faults(rows))
-        if rows.deal_id.isna().any():
-            rows = with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
-    if table.name == "campaigns":
-        for name in campaigns.ENDS:
-            reader.drop(rows, name, rows[name] < rows.started_on)
-        rows, notes = campaigns.settle_ends(rows)
-        summary.notes += notes
-    if table.name == "companies":
-        lags_years = mapping.publication_lag_days is not None
-        rows, notes = settle_publication(rows, found.layout.publication_lag_days, lags_years)
-        summary.notes += notes
-        reasons += faults.as_reasons(
-            {"published_on is before period_ended_on": rows.published_on < rows.period_ended_on}
-        )
-        reasons += faults.as_reasons({"it is a total or an average, and no company": faults.is_summary_row(rows)})
+    rows, faulty = _settled(rows, table, found.layout, reader, mapping, known_after_days, summary.notes)
+    if table.name == "deals" and rows.deal_id.isna().any():
+        rows = with_ids(rows, pd.util.hash_pandas_object(body.apply(as_text), index=False))
+    reasons += faults.as_reasons(faulty)
     rows = rows.assign(reason=faults.first_reasons(reasons, rows.index))
     if fault := faults.second_header(found, table, rows.reason) or faults.too_fine_a_grain(rows, table):
         raise PipelineError(fault)
-    if table.name == "prices":
-        stated = rows.split_factor
-        rows["split_factor"] = split_factors(rows)
-        if found.layout.has_adjusted_closes:
-            rows = as_traded(rows, stated)
-    if table.name == "deals":
-        rows = offers.with_final_terms_marked(rows, found.layout, "first_offer_price_usd" in reader.marks)
-        rows = offers.without_placeholder_bidders(rows)
-    if table.name == "news":
-        rows["counts_on"] = trading_days(rows.published_at, mapping.closes_at, mapping.market_time_zone)
-    if table.name == "events":
-        rows["kind"] = rows.kind.str.lower().str.replace(r"[\s_]+", "-", regex=True)
-        rows["source"] = found.layout.event_source
+    rows = _with_implied_columns(rows, table, found.layout, reader, mapping)
     if "currency" in rows:
         summary.notes += convert_amounts(rows, table, found.layout, reader, rates)
     rows = expressions.with_users_columns(rows)

@@ -7,6 +7,7 @@ from deal_pipeline.schema.model import Column, Kind, Known, Table
 FILINGS = "filings"
 HEADLINES = "headlines"
 USER = "user"
+SPLIT = "split"
 
 NEWS = Table(
     "news",

@@ -43,7 +43,9 @@ def test_the_index_gives_the_forms_that_are_events(tmp_path):
 
 def test_a_user_s_events_keep_their_own_kinds(tmp_path):
     text = "ticker,date,kind,value\nQXA,2020-01-06,Proxy Contest,\nQXA,2020-01-06,split,2\nQXA,2020-01-06,split,2\n"
-    kept = read(saved(tmp_path, text), table="events")[0].kept
+    merged = read(saved(tmp_path, text + "QXB,2020-01-06,split,\n"), table="events")[0]
+    kept = merged.kept
+    assert merged.rejected.reason.str.startswith("a split needs").tolist() == [True]
     assert kept.kind.tolist() == ["proxy-contest", "split"] and set(kept.source) == {"user"}
 
 
