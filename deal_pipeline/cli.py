@@ -109,7 +109,7 @@ def demo(home: Path, size: str, seed: int, sentiment_effect: float, as_of: date)
     with sole_writer(home):
         click.echo("Simulating a market", err=True)
         write_market(home, SIZES[size], as_of, seed, sentiment_effect)
-        # A smaller market than the last one is no export that has lost rows.
+        # Clears the old row counts, so that a smaller demo passes the check for lost rows.
         for table in TABLES:
             shutil.rmtree(home / "warehouse" / f"raw_{table}", ignore_errors=True)
         _run(home, [], None, as_of)

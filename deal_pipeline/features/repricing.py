@@ -29,12 +29,17 @@ def series_on(rows: pd.DataFrame, day: pd.Timestamp, within_days: int, market: M
     return pd.Series(market.closes.find(parties(rows, on=morrow), morrow, within_days), rows.index)
 
 
+def _quoted_on(rows: pd.DataFrame) -> pd.Series:
+    """The day that each snapshot's market figures are of. A restated snapshot keeps its original's."""
+    return rows.restated_from.fillna(public_on(rows))
+
+
 def _daily_moves(rows: pd.DataFrame, through: pd.Timestamp, market: Market) -> pd.DataFrame:
     """One row for each company, as `row`, and `day` since its snapshot, with the `log_return` of that day.
 
     A move that may be a split that no file states is left out, as is one across a break in the prices.
     """
-    start = public_on(rows)
+    start = _quoted_on(rows)
     series = series_on(rows, through, PRICE_HOLDS_DAYS, market).to_numpy()
     paths = market.closes.paths(series, start - PRICE_HOLDS_DAYS * DAY, pd.Series(through, rows.index))
     before = paths.groupby("deal")[["day", "value"]].shift()
@@ -53,7 +58,7 @@ def _returns(rows: pd.DataFrame, moves: pd.DataFrame, through: pd.Timestamp) -> 
     names = [f"return_{span}_pct" for span in RETURN_DAYS]
     horizons = np.array(list(RETURN_DAYS.values()))
     stated = np.log1p(rows[names].clip(lower=-99.99).to_numpy(float) / 100)
-    elapsed = (through - public_on(rows)).dt.days.to_numpy()
+    elapsed = (through - _quoted_on(rows)).dt.days.to_numpy()
     earlier = np.full(stated.shape, np.nan)
     for place, curve in enumerate(stated):
         is_stated = ~np.isnan(curve)
@@ -99,7 +104,7 @@ def _valuation(rows: pd.DataFrame, growth: pd.Series) -> dict[str, pd.Series]:
 def repriced(rows: pd.DataFrame, through: pd.Timestamp, market: Market) -> pd.DataFrame:
     """Rows of `companies` as of a trading day, with their `return_since_pct`. One with no close stays as it is."""
     rows = rows.assign(return_since_pct=np.nan)
-    is_earlier = public_on(rows) < through
+    is_earlier = _quoted_on(rows) < through
     if not is_earlier.any():
         return rows
     moves = _daily_moves(rows[is_earlier], through, market)

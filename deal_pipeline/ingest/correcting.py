@@ -142,6 +142,7 @@ def _restated(companies: pd.DataFrame, labels: pd.Index, table: Table, correctio
     if days.between(days[labels[-1]], correction.known_on, inclusive="right").any():
         raise NotMade("a newer snapshot was public by then")
     copy = snapshot.set_axis([companies.index.max() + 1])
+    copy["restated_from"] = copy.restated_from.fillna(days[labels[-1]])
     copy.loc[:, [correction.column, "published_on", "year"]] = (
         correction.value,
         correction.known_on,

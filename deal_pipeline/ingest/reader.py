@@ -176,6 +176,9 @@ def _with_implied_columns(
         rows["split_factor"] = split_factors(rows)
         if layout.has_adjusted_closes:
             rows = as_traded(rows, stated)
+            if stated.isna().all():
+                # These closes already allow for every split, so a split event must not count again.
+                rows["split_factor"] = rows.split_factor.fillna(1)
     if table.name == "deals":
         rows = offers.with_final_terms_marked(rows, layout, "first_offer_price_usd" in reader.marks)
         rows = offers.without_placeholder_bidders(rows)
@@ -219,7 +222,7 @@ def _typed_rows(
         summary.rows_continued = len(body) - len(rows)
     empty = judge_required(rows, table, reader, full_suite)
     spills = faults.spill_reasons(found, filled.loc[rows.index])
-    counted = [each.counted(spills.index) for each in [*findings, *empty.values()]]
+    counted = [each.without_shifted_rows(spills.index) for each in [*findings, *empty.values()]]
     summary.expectations = [each.verdict() for each in counted]
     empty_in = {group: each.cells.index for group, each in empty.items()}
     reasons = [spills, *faults.required_reasons(empty_in, reader.unreadable)]

@@ -12,12 +12,12 @@ from deal_pipeline.settings.tables import NEW_YORK
 # A time of day, with its zone if it states one, at the end of a cell.
 _CLOCK = (
     r"(?i)^(?P<day>.*?)(?:[T\s,]+(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"\s*(?P<half>[ap])?(?:\.?m\.?)?\s*(?P<zone>\S*)(?P<year>\s\d{4})?)?$"
+    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>\S*)(?P<year>\s\d{4})?)?$"
 )
 _SERIAL = r"\d{5}[.,]\d+"
 _OFFSET = r"^(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$"
 _HOURS_FROM_UTC = {"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
-# With no time of day, a headline may have come after the close.
+# With no time of day, a headline may have come after the close. Programs write such a day as its midnight.
 _END_OF_DAY = pd.Timedelta(days=1) - pd.Timedelta(seconds=1)
 
 
@@ -35,11 +35,9 @@ class TimeCells:
     def _split_stored(self, times: pd.Series) -> None:
         local = times.dt.tz_localize(None)
         self.days = local.dt.normalize()
-        self._clock = local - self.days
+        self._clock = (local - self.days).mask(local == self.days, _END_OF_DAY)
         if times.dt.tz:
             self._offsets = local - times.dt.tz_convert(None)
-        else:
-            self._clock = self._clock.mask(local == self.days, _END_OF_DAY)
 
     def _split_text(self, text: pd.Series) -> None:
         if len(epochs := epoch_times(text).dropna()):
@@ -56,7 +54,7 @@ class TimeCells:
         zones = parts.zone.str.upper()
         self._offsets = pd.to_timedelta(zones.map(_hours_from_utc(zones.dropna().unique())).astype(float), "h")
         self._is_eastern = zones == "ET"
-        has_no_time = seconds.isna() | ((seconds == 0) & zones.isna())
+        has_no_time = seconds.isna() | (seconds == 0)
         is_unreadable = (hour > 23) | (minute > 59) | (zones.notna() & self._offsets.isna() & ~self._is_eastern)
         self._clock = pd.to_timedelta(seconds, "s").mask(has_no_time, _END_OF_DAY).mask(is_unreadable)
 

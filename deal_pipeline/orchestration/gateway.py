@@ -23,7 +23,7 @@ async def _only_this_machine(request: web.Request, handler: Callable[[web.Reques
     return await handler(request)
 
 
-def _passed_on(headers: Any) -> list[tuple[str, str]]:
+def _forwardable_headers(headers: Any) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers.items() if name.lower() not in HOP_HEADERS]
 
 
@@ -46,7 +46,7 @@ def gateway(reports: Path, dagster: str, client: ClientSession) -> web.Applicati
     async def front_page(request: web.Request) -> web.StreamResponse:
         raise web.HTTPFound("/reports/")
 
-    async def pass_on(request: web.Request) -> web.StreamResponse:
+    async def proxy(request: web.Request) -> web.StreamResponse:
         url = URL(dagster + request.raw_path, encoded=True)
         if request.headers.get("Upgrade", "").lower() == "websocket":
             protocols = [name.strip() for name in request.headers.get("Sec-WebSocket-Protocol", "").split(",")]
@@ -55,14 +55,16 @@ def gateway(reports: Path, dagster: str, client: ClientSession) -> web.Applicati
                 await browser.prepare(request)
                 await asyncio.gather(_relay(browser, server), _relay(server, browser), return_exceptions=True)
             return browser
-        headers = _passed_on(request.headers)
+        headers = _forwardable_headers(request.headers)
         body = await request.read()
         async with client.request(request.method, url, headers=headers, data=body, allow_redirects=False) as answer:
-            return web.Response(status=answer.status, headers=_passed_on(answer.headers), body=await answer.read())
+            return web.Response(
+                status=answer.status, headers=_forwardable_headers(answer.headers), body=await answer.read()
+            )
 
     app = web.Application(middlewares=[_only_this_machine])
     app.add_routes(
-        [web.get("/reports", front_page), web.get("/reports/{name:.*}", page), web.route("*", "/{rest:.*}", pass_on)]
+        [web.get("/reports", front_page), web.get("/reports/{name:.*}", page), web.route("*", "/{rest:.*}", proxy)]
     )
     return app
 

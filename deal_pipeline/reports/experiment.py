@@ -15,7 +15,7 @@ from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.studies import STUDIES
 
 
-def _year(experiment: Experiment, design: Design, year: int, comparison: Comparison) -> dict[str, Any]:
+def _year_section(experiment: Experiment, design: Design, year: int, comparison: Comparison) -> dict[str, Any]:
     parts = comparison.exhibits
     labels = {name: feature.label for name, feature in STUDIES[experiment.study].catalogue.items()}
     board = comparison.board
@@ -82,5 +82,5 @@ def experiment_page(experiment: Experiment, design: Design, years: dict[int, Com
         # A year's warning stands beside its figures.
         notes=[note for note in design.notes if all(note != each.warning for each in years.values())],
         ranked_by=LABELS[experiment.ranked_by],
-        years=[_year(experiment, design, year, years[year]) for year in sorted(years, reverse=True)],
+        years=[_year_section(experiment, design, year, years[year]) for year in sorted(years, reverse=True)],
     )

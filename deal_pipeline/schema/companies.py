@@ -30,6 +30,13 @@ COMPANIES = Table(
         ),
         Column("period_ended_on", Kind.DATE, Known.SNAPSHOT, "Last day of the period that the accounts are for"),
         Column("published_on", Kind.DATE, Known.SNAPSHOT, "When the snapshot became public; empty means 31 December"),
+        Column(
+            "restated_from",
+            Kind.DATE,
+            Known.SNAPSHOT,
+            "The day of the snapshot that a correction restates",
+            is_derived=True,
+        ),
         Column("ticker", Kind.TEXT, Known.EXPORT, "Ticker", required=True),
         Column("name", Kind.TEXT, Known.EXPORT, "Company name"),
         Column("company_id", Kind.TEXT, Known.EXPORT, "Identifiers that the other tables share"),

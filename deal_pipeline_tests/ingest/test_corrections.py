@@ -110,7 +110,7 @@ def test_a_snapshot_is_corrected_in_place_or_restated_on_a_day(valid):
         "2020-03-02"
     )
     assert table.rows.market_cap_musd.tolist()[1:] == [5, 6]
-    assert table.read == table.kept == 3
+    assert table.read == table.kept == 3 and table.rows.restated_from[2] == pd.Timestamp("2019-12-31")
     assert "a newer snapshot" in table.notes[1]
 
 

@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from deal_pipeline.features.split_events import with_split_events
 from deal_pipeline.ingest import limits
 from deal_pipeline.ingest.dates import DateCells
 from deal_pipeline.ingest.layout_docs import layouts_page
 from deal_pipeline.schema import COMPANIES
 from deal_pipeline.schema.dating import as_it_stood
+from deal_pipeline_tests.homes import typed
 from deal_pipeline_tests.ingest.reading import read, saved
 
 SDC_CODES = "dateann,master_deal_no,tmanames,master_cusip,attitude,form,pct_cash,pct_stk,status,rankval,pr1day"
@@ -165,6 +167,8 @@ def test_stooq_says_that_its_closes_are_adjusted(tmp_path):
     merged, summary = read(saved(tmp_path, text, "qxa.us.txt"), table="prices")
     assert (summary.layout, merged.kept.volume_shares[0]) == ("stooq", 5) and "not as traded" in summary.notes[0]
     assert "dividends" in summary.notes[1]
+    split = typed("events", [{"ticker": "QXA", "occurred_on": "2021-03-01", "kind": "split", "value": 2}])
+    assert with_split_events(merged.kept, split).split_factor.tolist() == [1]
     assert read(saved(tmp_path, "ticker,date,close,vol\nQXA,20210301,20,5\n"), table="prices")[1].notes == []
 
 

@@ -41,6 +41,8 @@ def news_of(folder, *rows, **section):
         ("1614718740000", "2021-03-02 15:59", "2021-03-02"),
         # With no time of day, it may have come after the close.
         ("2021-03-02", "2021-03-02 23:59:59", "2021-03-03"),
+        ("2021-03-02T00:00:00.000Z", "2021-03-02 18:59:59", "2021-03-03"),
+        ("2021-03-02 13:30 PST", "2021-03-02 16:30", "2021-03-03"),
         # After Thursday's close come Good Friday and the weekend.
         ("2021-04-01 17:00", "2021-04-01 17:00", "2021-04-05"),
     ],
@@ -152,6 +154,8 @@ def test_a_hugging_face_classifier_can_be_the_scorer(tmp_path):
         ("Quill and Rook terminate merger agreement", ["termination"]),
         ("Rook won't raise offer for Quill", []),
         ("Law firm investigates definitive merger agreement of Quill", []),
+        ("Quill cancels earnings call due to pending acquisition", []),
+        ("Quill's earnings fall on drop in merger fees", []),
         ("Quill terminates tender offer for its notes", []),
     ],
 )

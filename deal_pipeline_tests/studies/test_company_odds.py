@@ -106,6 +106,14 @@ def test_a_split_is_no_return(factor, is_stated):
     assert CrossSection(market, 2020, JUNE).companies.return_since_pct[0] == pytest.approx(0)
 
 
+def test_a_restated_snapshot_keeps_the_price_move_since_its_original():
+    original = company("A", 2020)
+    restated = company("A", 2021, published_on="2021-05-03", restated_from="2020-12-31")
+    markets = [market_of(companies=rows, prices=steady("A", 10, 20)) for rows in ([original], [original, restated])]
+    plain, corrected = (CrossSection(market, 2020, JUNE).companies.market_cap_musd.item() for market in markets)
+    assert corrected == plain > 150
+
+
 def test_having_no_price_says_nothing_about_a_company():
     companies = [company(name, 2020, return_1y_pct=value) for value, name in enumerate("ABC")]
     without = on_day(market_of(companies=companies))
