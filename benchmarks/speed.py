@@ -184,12 +184,28 @@ def commands(home: Path) -> None:
         min((timed(PROGRAM, name, *rest) for _ in range(3)), key=lambda cost: cost.wall).row(name)
         for name, rest in small.items()
     ]
-    with (home / "raw/deals/new.csv").open("w") as file:
-        file.write(one.read_text())
-    rows.append(timed(PROGRAM, "run", home).row("run with one new deal"))
-    print_table(
-        rows + [timed(PROGRAM, "experiment", home, name).row(name) for name in ("deal-networks", "partial-sigmoid")]
-    )
+    first_pending = sql(home, "SELECT deal_id FROM deal_sheet LIMIT 1").deal_id[0]
+    rows.append(timed(PROGRAM, "what-if", home, first_pending, "--event", "clearance").row("what-if"))
+    # The first tick fills in this year's partitions.
+    ticks = [timed(sys.executable, ROOT / "benchmarks/scheduled_refresh.py", home) for _ in range(2)]
+    rows.append(ticks[-1].row("a scheduled refresh with nothing new"))
+    add_a_day(home, one.read_text())
+    daily = timed(PROGRAM, "run", home)
+    print_table([*rows, daily.row(f"run with a day's rows ({daily.cpu / full.cpu:.0%} of a full run's CPU time)")])
+
+
+def add_a_day(home: Path, new_deal: str) -> None:
+    """Adds files of one more day's closes, 500 headlines and a deal."""
+    last = sql(home, "SELECT ticker, name, close_usd FROM prices WHERE traded_on = (SELECT max(traded_on) FROM prices)")
+    last.assign(traded_on="2022-12-31").to_csv(home / "raw/prices/day.csv", index=False)
+    news = last[["name"]].head(500).assign(published_at="2022-12-30 09:00", headline=last.name + " profit rises")
+    news.to_csv(home / "raw/news/day.csv", index=False)
+    (home / "raw/deals/day.csv").write_text(new_deal)
+
+
+def experiments(home: Path) -> None:
+    home = fresh_copy(home, "experiments")
+    print_table([timed(PROGRAM, "experiment", home, name).row(name) for name in ("deal-networks", "partial-sigmoid")])
 
 
 def backfill(home: Path) -> None:
@@ -234,7 +250,7 @@ def scale(home: Path) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (grid, knn, study, commands, backfill, scale)}
+PARTS = {part.__name__: part for part in (grid, knn, study, commands, experiments, backfill, scale)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
