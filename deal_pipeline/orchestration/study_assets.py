@@ -18,6 +18,9 @@ from deal_pipeline.reports import parts
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.studies.study import Study
 from deal_pipeline.trading.backtest import Backtest
+from deal_pipeline.trading.dossiers import Dossiers
+from deal_pipeline.trading.odds import Odds
+from deal_pipeline.training.company_odds import OWN_EVENT
 from deal_pipeline.warehouse.store import Stored, Years
 
 
@@ -132,7 +135,8 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         **stage("report", parts, "is_simulated", "arbitrage.cost_bps"),
         ins=every_year("examples", "split", "scores", "explanations")
         | summed_up("metrics", "drift", "screen")
-        | (summed_up("odds", "deal_sheet", "backtest") if study.has_deal_sheet else {}),
+        | (summed_up("odds", "deal_sheet", "backtest", "dossiers") if study.has_deal_sheet else {})
+        | (summed_up("company_odds") if name in OWN_EVENT else {}),
     )
     def report(
         context: Context,
@@ -144,7 +148,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         metrics: Stored,
         drift: Stored,
         screen: Stored,
-        **trading: Stored,
+        **later: Stored,
     ) -> Events:
         """The study's pages, which `site` puts in reports/."""
 
@@ -161,14 +165,17 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
                 scores.frame(),
                 explanations={year: explanations[year].frame() for year in explanations},
                 gaps=split.reasons,
+                dossiers=later["dossiers"].read(Dossiers) if study.has_deal_sheet else None,
             )
             result = parts.study_report(page, split.frame("withheld"), drift.frame(), plan.settings.withhold)
-            if not trading:
+            if "company_odds" in later and not later["company_odds"].is_empty:
+                return parts.with_company_odds(result, later["company_odds"].frame())
+            if not study.has_deal_sheet:
                 return result
-            backtest = trading["backtest"].manifest.reason or trading["backtest"].read(Backtest)
-            sheet = trading["deal_sheet"].frame()
-            check = trading["odds"].frame("check")
-            return parts.with_trading(result, sheet, check, backtest, home.settings.arbitrage, home.is_simulated)
+            backtest = later["backtest"].manifest.reason or later["backtest"].read(Backtest)
+            sheet = later["deal_sheet"].frame()
+            odds = later["odds"].read(Odds)
+            return parts.with_trading(result, sheet, odds, backtest, home.settings.arbitrage, home.is_simulated)
 
         yield from as_a_whole(context, home, make)
 

@@ -12,6 +12,7 @@ from deal_pipeline.orchestration.lineage import Partitions, all_years, declared,
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year, in_one_pass
 from deal_pipeline.studies.study import Study
 from deal_pipeline.trading import deal_sheet as sheets
+from deal_pipeline.trading import dossiers as telling
 from deal_pipeline.trading import hazards as modelling
 from deal_pipeline.trading import history
 from deal_pipeline.trading import odds as chances
@@ -132,4 +133,29 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
         yield from as_a_whole(context, home, make)
 
-    return [signals, hazards, odds, deal_sheet, backtest]
+    @dg.asset(
+        **declared(f"{name}/dossiers", name, [telling, loading], ["rates"]),
+        ins={"examples": all_years(f"{name}/examples"), "odds": whole(f"{name}/odds")}
+        | {"valid_news": all_years("valid_news"), **all_tables},
+    )
+    def dossiers(
+        context: Context,
+        home: dg.ResourceParam[Home],
+        examples: Years,
+        odds: Stored,
+        valid_news: Years,
+        **tables: Years,
+    ) -> Events:
+        """For each deal's page: its terms, odds, closes, events, rival bids and most similar past deals."""
+
+        def make() -> telling.Dossiers:
+            market = home.market(tables, is_about_deals=True)
+            # Only pending deals show their headlines, and there may be millions of older ones.
+            since = market.deals.announced_on[market.deals.status == "pending"].min()
+            recent = Years({year: valid_news[year] for year in valid_news if year >= since.year})
+            news = loading.valid_rows(home.settings.table("news"), recent)
+            return telling.dossiers(loading.all_examples(examples).rows, odds.frame("history"), news, market)
+
+        yield from as_a_whole(context, home, make)
+
+    return [signals, hazards, odds, deal_sheet, backtest, dossiers]

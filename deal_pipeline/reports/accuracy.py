@@ -1,8 +1,12 @@
 """What the pages say of a forecast's accuracy."""
 
+from typing import Any
+
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from deal_pipeline.evaluation.track_record import FORECAST
+from deal_pipeline.features.market import YEAR
 
 
 def against_the_logit(overall: pd.DataFrame) -> str | None:
@@ -18,6 +22,22 @@ def against_the_logit(overall: pd.DataFrame) -> str | None:
         f"The forecast {side} the logit by {abs(lead):.3f} of ROC AUC, which is {verdict}: "
         f"the 95% interval of the difference is {low:+.3f} to {high:+.3f}."
     )
+
+
+def record_of(chances: pd.DataFrame, events: pd.DataFrame) -> dict[str, Any]:
+    """For a page: the mean ROC AUC over the chances' days, and each band's hit rate.
+
+    A chance comes true if its `id` has an event `on` a day of the 12 months after its `as_of`.
+    """
+    pairs = chances[["id", "as_of"]].reset_index(names="row").merge(events[["id", "on"]], on="id")
+    came_true = pairs.row[pairs.on.between(pairs.as_of, pairs.as_of + YEAR, inclusive="right")]
+    rows = chances.assign(outcome=chances.index.isin(came_true))
+    days = [of_day for _, of_day in rows.groupby("as_of") if of_day.outcome.nunique() == 2]
+    by_day = [float(roc_auc_score(of_day.outcome, of_day.probability)) for of_day in days]
+    return {
+        "rocAuc": sum(by_day) / len(by_day) if by_day else None,
+        "hitRates": rows.groupby("band").outcome.mean().to_dict(),
+    }
 
 
 def roc_auc_by_day(check: pd.DataFrame) -> dict[int, float]:

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from deal_pipeline.features.market import Market
+from deal_pipeline.features.market import YEAR, Market
+from deal_pipeline.reports.accuracy import record_of
 from deal_pipeline.reports.details import Frames, packed, script_of
 from deal_pipeline.reports.pages import TITLES, detail_links, render
 from deal_pipeline.reports.parts import StudyReport
@@ -14,7 +15,10 @@ from deal_pipeline.reports.profiles import MEASURES, Profiles, profiles_of
 from deal_pipeline.schema.dating import year_end
 from deal_pipeline.studies import STUDIES
 
-POINT = ["study", "id", "as_of", "probability", "band", "rank", "ranked", "why"]
+POINT = ["study", "id", "as_of", "probability", "band", "rank", "ranked", "why", "events_since", "warning"]
+# Older chances are shown for year-ends alone, which keeps the page light.
+QUARTERS_SHOWN_FOR = pd.DateOffset(years=2)
+GONE = "it has since been bought, has stopped trading or has no fresh snapshot"
 
 
 def dated_chances(study: str, chances: pd.DataFrame, left_out: pd.DataFrame) -> pd.DataFrame:
@@ -26,6 +30,15 @@ def dated_chances(study: str, chances: pd.DataFrame, left_out: pd.DataFrame) -> 
     ranked = chances.assign(rank=on_the_day.rank(method="min", ascending=False), ranked=on_the_day.transform("size"))
     unasked = pd.DataFrame({"id": left_out.id, "as_of": year_end(left_out.year), "why": left_out.reason})
     return pd.concat([ranked, unasked]).assign(study=study).sort_values(["as_of", "id"]).reindex(columns=POINT)
+
+
+def _dropped_out(points: pd.DataFrame) -> pd.DataFrame:
+    """A point on a study's last day for each company that has lost its chance since the last year-end."""
+    last_day = points.groupby("study").as_of.transform("max")
+    last_year_end = points.as_of.where(points.as_of.dt.is_year_end).groupby(points.study).transform("max")
+    is_latest = ~points.duplicated(["study", "id"], keep="last")
+    has_gone = is_latest & points.probability.notna() & points.as_of.between(last_year_end, last_day, inclusive="left")
+    return points.loc[has_gone, ["study", "id"]].assign(as_of=last_day[has_gone], why=GONE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,22 @@ class CompanyPages:
         """Every study's `dated_chances`."""
         points = [dated_chances(name, report.chances, report.left_out) for name, report in self._studies.items()]
         rows = pd.concat(points or [pd.DataFrame(columns=POINT)], ignore_index=True)
-        return rows.assign(id=rows.id.map(self.profiles.tickers.set_index("ticker").id).fillna(rows.id))
+        rows = rows.assign(id=self._company_of(rows.id), as_of=pd.to_datetime(rows.as_of))
+        is_shown = rows.as_of.dt.is_year_end | (rows.as_of > rows.as_of.max() - QUARTERS_SHOWN_FOR)
+        return pd.concat([rows[is_shown], _dropped_out(rows)], ignore_index=True)
+
+    def _company_of(self, tickers: pd.Series) -> pd.Series:
+        return tickers.map(self.profiles.tickers.set_index("ticker").id).fillna(tickers)
+
+    def _record_between_year_ends(self, name: str, report: StudyReport) -> dict[str, Any]:
+        """The ROC AUC and the bands' hit rates of a study's chances on other days, where 12 months have passed."""
+        points = report.chances.reindex(columns=["id", "as_of", "probability", "band", "model_year"])
+        points = points[points.model_year.notna() & ~points.model_year.isin(report.leaky_years)]
+        table = STUDIES[name].requires[-1]
+        points = points[self.market.covers(table, points.as_of, points.as_of + YEAR)]
+        campaigns = self.profiles.campaigns.rename(columns={"started_on": "on"})
+        bids = self.profiles.bids.rename(columns={"announced_on": "on"})
+        return record_of(points.assign(id=self._company_of(points.id)), campaigns if table == "campaigns" else bids)
 
     def _frames(self) -> Frames:
         profiles = self.profiles
@@ -68,8 +96,11 @@ class CompanyPages:
             "name": name,
             "title": TITLES.get(name, name),
             "event": STUDIES[name].event,
-            "rocAuc": report.roc_auc,
-            "hitRates": listed.groupby("band").band_hit_rate.first().dropna().to_dict(),
+            "atYearEnds": {
+                "rocAuc": report.roc_auc,
+                "hitRates": listed.groupby("band").band_hit_rate.first().dropna().to_dict(),
+            },
+            "betweenYearEnds": self._record_between_year_ends(name, report),
             "explainedOn": f"{listed.as_of.max():%Y-%m-%d}" if len(listed) else None,
         }
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from deal_pipeline.evaluation.screens import bands
 from deal_pipeline.reports.accuracy import roc_auc_by_day
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.reasons import Reasons
@@ -13,6 +14,7 @@ from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.reports.trading import backtest_page, deal_sheet_page
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.backtest import Backtest
+from deal_pipeline.trading.odds import Odds
 from deal_pipeline.warehouse.versions import code_version
 
 CHANCES = ["id", "as_of", "probability", "band"]
@@ -25,13 +27,14 @@ class StudyReport:
     # The file that holds the data of each year's detail pages.
     scripts: dict[int, str]
     listed: pd.DataFrame
-    # For a study of companies: every forecast, as a dated point, and the frames of the newest ones' `Reasons`.
+    # For a study of companies: every chance, as a dated point, and the frames of the newest year-end's `Reasons`.
     chances: pd.DataFrame
     starts: pd.DataFrame
     themes: pd.DataFrame
     inputs: pd.DataFrame
     # Empty for a study that has none.
     deal_sheet: pd.DataFrame
+    deal_steps: pd.DataFrame
     outcomes: pd.DataFrame
     left_out: pd.DataFrame
     matches: pd.DataFrame
@@ -75,6 +78,7 @@ def study_report(
         themes=reasons.themes,
         inputs=reasons.inputs,
         deal_sheet=pd.DataFrame(),
+        deal_steps=pd.DataFrame(),
         outcomes=examples.rows[["study", "year", "id", "outcome", "happened_on"]],
         left_out=examples.left_out,
         matches=examples.matches,
@@ -93,18 +97,33 @@ def study_report(
     )
 
 
+def with_company_odds(report: StudyReport, odds: pd.DataFrame) -> StudyReport:
+    """The report with the chances of the days between year-ends. A year-end keeps its forecast, which has reasons."""
+    between = odds[~odds.as_of.isin(report.chances.as_of)]
+    points = between[["id", "as_of", "probability", "model_year", "events_since", "warning"]].assign(
+        band=bands(between)
+    )
+    return replace(report, chances=pd.concat([report.chances, points], ignore_index=True))
+
+
 def with_trading(
     report: StudyReport,
     sheet: pd.DataFrame,
-    check: pd.DataFrame,
+    odds: Odds,
     backtest: Backtest | str,
     settings: Arbitrage,
     is_simulated: bool,
 ) -> StudyReport:
     """The report with its deal sheet and its backtest, or with the reason why there is no backtest."""
-    pages = {"deal_sheet.html": deal_sheet_page(sheet, check, report.data_end, is_simulated)}
+    pages = {"deal_sheet.html": deal_sheet_page(sheet, odds.check, report.data_end, is_simulated)}
     if isinstance(backtest, str):
         pages["backtest.html"] = render("skipped", "backtest", is_simulated, why=backtest)
     else:
         pages["backtest.html"] = backtest_page(backtest, settings.cost_bps, is_simulated)
-    return replace(report, files=report.files | pages, deal_sheet=sheet, roc_auc_by_day=roc_auc_by_day(check))
+    return replace(
+        report,
+        files=report.files | pages,
+        deal_sheet=sheet,
+        deal_steps=odds.steps,
+        roc_auc_by_day=roc_auc_by_day(odds.check),
+    )

@@ -1,6 +1,6 @@
 """A study's page: its list, how well it has forecast, and what drives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import pandas as pd
@@ -18,6 +18,7 @@ from deal_pipeline.reports.recipes import MEANING, meanings
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.studies.study import Study
+from deal_pipeline.trading.dossiers import Dossiers
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.scores import by_recipe
 
@@ -53,6 +54,8 @@ class StudyPage:
     explanations: dict[int, pd.DataFrame]
     # Each year that has no forecast, and why.
     gaps: dict[int, str]
+    # For a study with a deal sheet.
+    dossiers: Dossiers | None = None
 
     @property
     def data_end(self) -> pd.Timestamp:
@@ -94,6 +97,9 @@ class StudyPage:
             if not self.study.is_about_companies:
                 frames["deals"] = forecasts[forecasts.year == year].filter(ABOUT_A_DEAL)
                 frames["medians"] = industry_medians(self.examples.features_of(self.explanations[year]), self.catalogue)
+            for part in fields(Dossiers) if self.dossiers else ():
+                rows = getattr(self.dossiers, part.name)
+                frames[f"dossier/{part.name}"] = rows[rows.year == year].drop(columns="year")
             scripts[year] = script_of(f"{self.study.name}-{year}", frames)
         return scripts
 

@@ -1,10 +1,12 @@
 """The deal sheet's page and the backtest's."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import pandas as pd
 
+from deal_pipeline.evaluation.screens import endings
 from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.pages import detail_links, render
 from deal_pipeline.reports.tables import Listing, Shown
@@ -20,7 +22,8 @@ CHECK = [
     Shown("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
 ]
 PROBABLY_OVER = [
-    Shown("target_name", "Target", "words"),
+    Shown("name", "Target", "words"),
+    Shown("target_ticker", "Ticker", "ticker"),
     Shown("bidder_name", "Bidder", "words"),
     Shown("days_pending", "Days open", "count"),
     Shown("probably_over", "Evidence", "words"),
@@ -40,9 +43,14 @@ MARKET = [
     *(Shown("deals", "Deals", "count"), Shown("failed", "Failed", "count")),
 ]
 TRADES = [
-    *(Shown("name", "Target", "words"), Shown("bought_on", "Bought", "date"), Shown("sold_on", "Sold", "date")),
-    *(Shown("ending", "Ending"), Shown("probability", "Ours: fails", "share")),
-    *(Shown("implied_completion", "Market: completes", "share"), Shown("expected_return_pct", "Expected", "pct")),
+    Shown("name", "Target", "words"),
+    Shown("target_ticker", "Ticker", "ticker"),
+    Shown("bought_on", "Bought", "date"),
+    Shown("sold_on", "Sold", "date"),
+    Shown("ending", "Ending"),
+    Shown("completion_probability", "Our completion", "share", "By the first forecast"),
+    Shown("implied_completion", "Market-implied completion", "share", "On the day of purchase"),
+    Shown("expected_return_pct", "Expected return", "pct"),
     Shown("return_pct", "Return before costs", "pct"),
     Shown("hedged_return_pct", "Hedged", "pct", "With the bidder's shares sold short, at the first exchange ratio"),
     Shown("note", "Note", "words"),
@@ -58,8 +66,9 @@ def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, is
         "deal_sheet",
         is_simulated,
         data_end=data_end,
+        today=sheet.as_of.max().date() if len(sheet) else data_end,
         sheet=listings.deal_sheet(live),
-        probably_over=Listing(sheet[is_over], PROBABLY_OVER),
+        probably_over=replace(listings.deal_sheet(sheet[is_over]), columns=PROBABLY_OVER),
         check=Listing(check, CHECK, empty="The files lack the end dates to check it."),
         **counts,
     )
@@ -74,7 +83,9 @@ def backtest_page(backtest: Backtest, cost_bps: float, is_simulated: bool) -> by
         "market": Listing(backtest.against_market, MARKET, empty="Too few deals have both forecasts."),
         "on_final_terms": backtest.against_market.final_terms.sum() > 0,
         "trades": Listing(
-            trades.assign(name=trades.target_name, ending=trades.ending.fillna(trades.status)),
+            trades.assign(
+                name=trades.target_name, ending=endings(trades), completion_probability=1 - trades.probability
+            ),
             TRADES,
             detail_links("completion", trades.year, trades.deal_id),
             12,

@@ -12,7 +12,6 @@ from deal_pipeline.features.prices import (
     needs_newer_rate,
     offer_rate_growth,
 )
-from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.kinds import deal_kinds
@@ -33,17 +32,11 @@ ABOVE_THE_OFFER = "the price is above the offer"
 NEAR_THE_OFFER = 1.15
 
 
-def terms_on(deals: pd.DataFrame, on: pd.Series, market: Market) -> pd.DataFrame:
-    """The deals with the offer that was known on each day: the latest one today, and the first on any earlier day."""
-    is_today = (on >= market.as_of) & (deals.status == "pending")
-    return pd.concat([deals[is_today], first_terms(deals[~is_today])]).reindex(deals.index)
-
-
 def is_for_cash(deals: pd.DataFrame) -> pd.Series:
     return (deals.has_cash == 1) & (deals.has_stock != 1) & deals.exchange_ratio.isna()
 
 
-def _series(named: pd.DataFrame, on: pd.Series, prices: PriceHistory) -> Array:
+def price_series(named: pd.DataFrame, on: pd.Series, prices: PriceHistory) -> Array:
     """The party's prices: those that were live at the announcement, or else any up to the day."""
     at_start = prices.find(named, named.on, PRICE_HOLDS_DAYS)
     return np.where(at_start >= 0, at_start, prices.find(named, on + DAY, LOOKS_BACK_DAYS))
@@ -101,7 +94,7 @@ def _never_reacted(
 def _unconverted_currency(targets: pd.DataFrame, on: pd.Series, market: Market) -> pd.Series:
     """The currency of a target's closes that could not be put into dollars; missing if it has none such."""
     prices = PriceHistory(market.prices[market.prices.close_usd.isna()].assign(close_usd=1.0))
-    close = prices.last_close(_series(targets, on, prices), on, LOOKS_BACK_DAYS)
+    close = prices.last_close(price_series(targets, on, prices), on, LOOKS_BACK_DAYS)
     return close.currency.fillna("not stated").where(close.close_usd.notna())
 
 
@@ -119,8 +112,8 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
     """
     prices = market.closes
     targets = listed_targets(deals, deals.announced_on, market)
-    series = _series(targets, on, prices)
-    bidder_series = _series(parties(deals, "bidder", deals.announced_on), on, prices)
+    series = price_series(targets, on, prices)
+    bidder_series = price_series(parties(deals, "bidder", deals.announced_on), on, prices)
     close = _close_and_splits(series, deals, on, prices)
     bidder = _close_and_splits(bidder_series, deals, on, prices)
     inferred_ratio = _inferred_ratio(deals, series, bidder_series, prices).where(on > deals.announced_on)

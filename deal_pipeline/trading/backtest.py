@@ -7,13 +7,13 @@ import pandas as pd
 
 from deal_pipeline.evaluation.metrics import DRAWS
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.ingest.kinds import all_bidders, offers
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import NO_REACTION, expected_return_pct, quotes, spreads
 from deal_pipeline.trading.holdings import WEEK, hedges, holdings
 from deal_pipeline.trading.judging import against_market
+from deal_pipeline.trading.today import earlier_terms
 
 WEEKDAYS_A_YEAR = 261
 BLOCK_DAYS = 20
@@ -107,10 +107,12 @@ def _trades(
     bought = deals.loc[first.index]
     # Neither a break price that the user sets today nor an offer that was raised later was known on the day.
     settings = settings.model_copy(update={"break_prices": {}})
-    quoted = quotes(first_terms(bought), first.day, market, settings)
+    quoted = quotes(earlier_terms(bought, first.day, market), first.day, market, settings)
     first_odds = odds.groupby(held.deal).head(1).set_axis(first.index)
     hedged_gain = last.value - first.value - (last.hedge - first.hedge)
-    trades = bought[["deal_id", "year", "target_name", "status", "ending", "probability", "outcome"]].assign(
+    trades = bought[
+        ["deal_id", "year", "target_name", "target_ticker", "status", "ending", "probability", "outcome"]
+    ].assign(
         bidder_name=all_bidders(market.deals).set_axis(market.deals.deal_id)[bought.deal_id].to_numpy(),
         implied_completion=spreads(quoted).implied_completion,
         expected_return_pct=expected_return_pct(quoted, first_odds),

@@ -8,9 +8,14 @@ from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import expected_return_pct, quotes, spreads
 from deal_pipeline.trading.hazards import CLOSE_DATES
 from deal_pipeline.trading.over import probably_over
+from deal_pipeline.trading.today import latest_terms, today_of
 
 OFFER_COLUMNS = ["offer_price_usd", "cash_per_share_usd", "exchange_ratio"]
 INFERRED_RATIO = "the exchange ratio is inferred from the offer's value, and may be a little off"
+REVISED_SINCE = (
+    "the offer was revised on {:%Y-%m-%d}, after the last close, "
+    "so the spread and the odds set it against an older price"
+)
 
 
 def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
@@ -18,12 +23,18 @@ def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
     on = pd.Series(market.priced_on, pending.index, dtype="datetime64[us]")
     quoted = quotes(pending, on, market, settings)
     is_disputed = pending.deal_id.isin(conflicts.key[conflicts.column.isin(OFFER_COLUMNS)])
-    return quoted.assign(note=quoted.note.mask(is_disputed, "the files disagree on the offer"))
+    revisions = market.revisions[market.revisions.column.isin(OFFER_COLUMNS)]
+    return quoted.assign(
+        note=quoted.note.mask(is_disputed, "the files disagree on the offer"),
+        revised_on=revisions.groupby("deal_id").known_on.max().reindex(pending.deal_id).to_numpy(),
+    )
 
 
 def _price_note(quoted: pd.DataFrame) -> pd.Series:
     inferred = pd.Series(INFERRED_RATIO, quoted.index[quoted.is_ratio_inferred], dtype="str")
-    notes = pd.concat([quoted.warning, quoted.note, inferred]).dropna()
+    revised_on = quoted.revised_on[quoted.revised_on > quoted.priced_on]
+    unanswered = revised_on.map(REVISED_SINCE.format).astype("str")
+    notes = pd.concat([unanswered, quoted.warning, quoted.note, inferred]).dropna()
     return notes.groupby(level=0).agg("; ".join).reindex(quoted.index).astype("str")
 
 
@@ -38,26 +49,34 @@ def _returns(quoted: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def figures_of(
+    pending: pd.DataFrame, odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage
+) -> pd.DataFrame:
+    """The prices, spread and expected return of pending deals with their `latest_terms`, at the `odds` beside them."""
+    quoted = _quoted(pending, conflicts, market, settings)
+    prices = quoted[["price_usd", "priced_on", "offer_usd", "revised_on", "break_price_usd"]]
+    return prices.assign(price_note=_price_note(quoted)).join(_returns(quoted, odds))
+
+
 def deal_sheet(odds: pd.DataFrame, conflicts: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
     """One row a pending deal: riskiest first, and those that are `probably_over` last.
 
     The `odds` come with their `change` since they were last published.
     """
-    deals = market.deals.assign(bidder_name=all_bidders(market.deals))
+    deals = latest_terms(market.deals, market)
+    deals = deals.assign(bidder_name=all_bidders(deals))
     pending = deals[(deals.status == "pending") & deals.same_deal_as.isna()]
     odds = odds.set_index("id").loc[pending.deal_id].set_axis(pending.index)
     odds = odds.rename(columns={"probability": "failure_probability"})
-    quoted = _quoted(pending, conflicts, market, settings)
-    returns = _returns(quoted, odds)
-    evidence = probably_over(pending, returns.spread_pct.notna(), market)
+    figures = figures_of(pending, odds, conflicts, market, settings)
+    evidence = probably_over(pending, figures.spread_pct.notna(), market)
     odds = odds.assign(note=("probably over: " + evidence).fillna(odds.note.astype("str")))
     chances = ["failure_probability", "outbid_probability", "break_probability", "first_probability"]
     parts = [
         pending[["deal_id", "target_name", "target_ticker", "bidder_name", "kind", "announced_on", "value_musd"]],
-        (market.as_of - pending.announced_on).dt.days.rename("days_pending"),
+        (today_of(market) - pending.announced_on).dt.days.rename("days_pending"),
         odds[[*chances, "change", *CLOSE_DATES]],
-        quoted[["price_usd", "priced_on", "offer_usd", "break_price_usd"]].assign(price_note=_price_note(quoted)),
-        returns,
+        figures,
         odds[["reasons", "missing_pct", "note", "year", "as_of"]].astype({"year": "Int64"}),
         evidence.rename("probably_over"),
     ]

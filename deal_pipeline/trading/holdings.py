@@ -9,6 +9,7 @@ from deal_pipeline.features.terms import first_terms
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.trading.arbitrage import DAY, is_for_cash
+from deal_pipeline.trading.today import latest_terms
 
 WEEK = pd.Timedelta(days=PRICE_HOLDS_DAYS)
 # Shares may be suspended, as when a deal fails. After a longer break in its closes, a position counts as sold.
@@ -25,7 +26,9 @@ def holdings(deals: pd.DataFrame, market: Market) -> tuple[pd.DataFrame, pd.Seri
     ended_on = deals.resolved_on.where(deals.status == "failed")[held.deal].to_numpy()
     splits = possible_splits(held[~(held.day >= ended_on)]).reindex(deals.index)
     last = held.groupby("deal").last().reindex(deals.index)
-    payment = _cash_payment(deals, series, market).where(deals.resolved_on - last.day <= LONGEST_SUSPENSION)
+    # Holders were paid the last offer, even if the files told of it only afterwards.
+    payment = _cash_payment(latest_terms(deals, market), series, market)
+    payment = payment.where(deals.resolved_on - last.day <= LONGEST_SUSPENSION)
     is_borne_out = _is_near(last.value, payment)
     # A last close may stand well under the offer, as before a close vote or where prices stop early.
     has_reached_offer = _is_near(held.groupby("deal").value.max().reindex(deals.index), payment)

@@ -7,9 +7,10 @@ from deal_pipeline.evaluation.metrics import measure, resamples, with_intervals
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.timelines import Array
 from deal_pipeline.settings import Arbitrage
-from deal_pipeline.trading.arbitrage import quotes, spreads, terms_on
+from deal_pipeline.trading.arbitrage import quotes, spreads
 from deal_pipeline.trading.evidence import PRICED_BY_ASSETS
 from deal_pipeline.trading.signals import STORED_DAYS
+from deal_pipeline.trading.today import terms_on
 
 POOLED_DAYS = (30, 60, 90)
 BAND_EDGES = (0, 0.05, 0.1, 0.2, 0.4, 0.6, 1)
@@ -86,6 +87,12 @@ def by_band(odds: pd.DataFrame, deals: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(bands or {"band_from": []})
 
 
+def quotes_with_hindsight(deals: pd.DataFrame, on: pd.Series, market: Market) -> pd.DataFrame:
+    """The `quotes` of each day. Where a file has only the final offer they rest on that, and `is_final` marks it."""
+    quoted = quotes(terms_on(deals.assign(has_final_terms=0.0), on, market), on, market, Arbitrage())
+    return quoted.assign(is_final=(deals.has_final_terms == 1) & deals.first_offer_price_usd.isna())
+
+
 def market_views(odds: pd.DataFrame, market: Market) -> pd.DataFrame:
     """The ended deals' rows on the pooled days that have a spread, with it and the market's `implied_failure`.
 
@@ -96,13 +103,12 @@ def market_views(odds: pd.DataFrame, market: Market) -> pd.DataFrame:
     if rows.empty:
         return rows.assign(spread_pct=np.nan, implied_failure=np.nan, is_final=False)
     deals = market.deals.set_index("deal_id", drop=False).loc[rows.deal_id].set_axis(rows.index)
-    is_final = (deals.has_final_terms == 1) & deals.first_offer_price_usd.isna()
-    quoted = quotes(terms_on(deals.assign(has_final_terms=0.0), rows.as_of, market), rows.as_of, market, Arbitrage())
+    quoted = quotes_with_hindsight(deals, rows.as_of, market)
     implied = (quoted.offer_usd - quoted.price_usd) / (quoted.offer_usd - quoted.break_price_usd)
     rows = rows.assign(
         spread_pct=spreads(quoted).spread_pct,
         implied_failure=implied.where(quoted.offer_usd > quoted.break_price_usd).clip(SUREST, 1 - SUREST),
-        is_final=is_final,
+        is_final=quoted.is_final,
     )
     return rows[rows.spread_pct.notna() & ~deals.kind.isin(PRICED_BY_ASSETS)]
 

@@ -15,6 +15,7 @@ from deal_pipeline.trading.evidence import FIRST_FORECAST
 from deal_pipeline.trading.hazards import CLOSE_DATES, DealModel, with_first_forecasts
 from deal_pipeline.trading.judging import by_band, by_day
 from deal_pipeline.trading.signals import STORED_DAYS, forecast_deals, signals_on
+from deal_pipeline.trading.today import today_of
 from deal_pipeline.training.examples import Examples
 
 # A move of the log-odds that is worth a reason of its own.
@@ -78,7 +79,7 @@ def odds_on(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each deal's odds on its day, as rows of `deal_odds`, and the steps that add up to them.
 
-    `deals` are rows of `forecast_deals`, `with_first_forecasts`. Their terms need not be those that the market holds.
+    `deals` are rows of `forecast_deals`, `with_first_forecasts`. They take the market's revisions of each day.
     `models` are by year. A deal for which none had been fitted by its day is left out.
     """
     asked = pd.DataFrame({"deal": deals.index, "on": on}, deals.index)
@@ -122,10 +123,17 @@ def _pending_rows(
     return rows.assign(
         year=rows.year.astype("Int64"),
         reasons=reasons.str.removesuffix("; ").mask(reasons == ""),
-        as_of=pd.Series(market.as_of, rows.index, dtype="datetime64[us]"),
+        as_of=pd.Series(today_of(market), rows.index, dtype="datetime64[us]"),
         # The newest year's version covers every earlier year's models.
         model_version=pd.Series(screen.model_version.tail(1).max(), rows.index, dtype="str"),
     )
+
+
+def open_deals(examples: pd.DataFrame, screen: pd.DataFrame, market: Market, is_backdated: bool) -> pd.DataFrame:
+    """The pending deals, as `odds_on` takes them. In a backdated run, a file's latest offer may be a later one."""
+    deals = with_first_forecasts(forecast_deals(examples, market), screen)
+    deals = deals[deals.status == "pending"]
+    return first_terms(deals) if is_backdated else deals
 
 
 def all_odds(
@@ -137,14 +145,13 @@ def all_odds(
     settings: Arbitrage,
     is_backdated: bool,
 ) -> Odds:
-    """The odds of the `past` signals and of today. In a backdated run, a file's latest offer may be a later one."""
+    """The odds of the `past` signals and of today."""
     past = with_first_forecasts(past[past.day.isin(STORED_DAYS) | (past.age == 0)], screen)
     earlier = [_odds_of(rows, model) for rows, model in _by_model(past, models)]
 
-    deals = with_first_forecasts(forecast_deals(examples.rows, market), screen)
-    deals = deals[deals.status == "pending"]
-    on = pd.Series(market.as_of, deals.index, dtype="datetime64[us]")
-    today, steps = odds_on(first_terms(deals) if is_backdated else deals, on, market, models, settings)
+    deals = open_deals(examples.rows, screen, market, is_backdated)
+    on = pd.Series(today_of(market), deals.index, dtype="datetime64[us]")
+    today, steps = odds_on(deals, on, market, models, settings)
 
     history = pd.concat([_joined(earlier, ODDS_TYPES).assign(is_today=False), today.assign(is_today=True)])
     history = history.drop_duplicates(["deal_id", "day"], keep="last").sort_values(["deal_id", "day"])

@@ -7,6 +7,7 @@ from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
 from deal_pipeline.trading.arbitrage import LOOKS_BACK_DAYS
 from deal_pipeline.trading.event_signals import EVENT_KINDS, SAME_NEWS, target_events
 from deal_pipeline.trading.rivals import rivals
+from deal_pipeline.trading.today import today_of
 
 # Shares may be halted for a while, or too thin to trade.
 LONGEST_HALT = pd.Timedelta(days=30)
@@ -36,8 +37,8 @@ def _filings_to_leave(events: pd.DataFrame) -> pd.Series:
 
 
 def _long_silent(deals: pd.DataFrame, events: pd.DataFrame, market: Market) -> pd.Series:
-    is_recent = events.kind.isin(EVENT_KINDS) & (events.occurred_on > market.as_of - LONG_SILENCE)
-    days = (market.as_of - deals.announced_on).dt.days
+    is_recent = events.kind.isin(EVENT_KINDS) & (events.occurred_on > today_of(market) - LONG_SILENCE)
+    days = (today_of(market) - deals.announced_on).dt.days
     days = days[(days > VERY_OLD_DAYS) & ~deals.index.isin(events.deal[is_recent])]
     return "open for " + days.astype("str") + " days, with no spread and no event in six months"
 
@@ -51,7 +52,7 @@ def probably_over(pending: pd.DataFrame, has_spread: pd.Series, market: Market) 
     silence = min(market.priced_on, market.prices.traded_on.max()) - last_traded_on
     has_stopped = silence > LONGEST_HALT
     events = target_events(pending, market)
-    events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= market.priced_on)]
+    events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= today_of(market))]
     # A company whose shares still trade has filed only for its bonds or warrants.
     is_not_trading = events.deal.isin(pending.index[last_traded_on.isna() | has_stopped])
     is_not_trading |= events.occurred_on >= last_traded_on.where(silence > pd.Timedelta(0))[events.deal].to_numpy()

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from deal_pipeline.features.market import Market
+from deal_pipeline.ingest.revisions import with_revisions
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import ABOVE_THE_OFFER, quotes
 
@@ -21,11 +22,12 @@ def payoffs(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
     It is the last offer over the first for a deal that completed, the close over the offer for one that was outbid,
     and the close over the break price for one that broke.
     """
-    raised = deals.offer_price_usd / deals.first_offer_price_usd.fillna(deals.offer_price_usd)
+    last = with_revisions(deals, market.revisions, deals.resolved_on)
+    raised = last.offer_price_usd / deals.first_offer_price_usd.fillna(deals.offer_price_usd)
     has_first_terms = (deals.has_final_terms != 1) | deals.first_offer_price_usd.notna()
     payoff = raised.where((deals.ending == "completed") & has_first_terms)
 
-    failed = deals[deals.ending.isin(["outbid", "broke"]) & deals.resolved_on.notna()]
+    failed = last[deals.ending.isin(["outbid", "broke"]) & deals.resolved_on.notna()]
     quoted = quotes(failed, failed.resolved_on + SETTLING, market, Arbitrage())
     price = quoted.price_usd.where((quoted.priced_on > failed.resolved_on) & quoted.warning.isna())
     has_offer = quoted.note.isna() | (quoted.note == ABOVE_THE_OFFER) | quoted.note.str.contains("break price")

@@ -11,7 +11,7 @@ from deal_pipeline.ingest.kinds import offers
 def rivals(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> pd.DataFrame:
     """One row for each asked `row` and each other offer that has overlapped its deal by its day `on`.
 
-    `status` is the other offer's on that day, and is missing while it is open.
+    `other` is its label in the market's deals. `status` is its own on that day, and is missing while it is open.
     """
     others = offers(market.deals)
     links = link(parties(deals, "target", deals.announced_on), parties(others, "target", others.announced_on))
@@ -22,6 +22,7 @@ def rivals(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> pd.DataF
     is_known = other.announced_on <= pairs.on
     is_old = (ended_on < own.announced_on) | ((own.announced_on - other.announced_on).dt.days > OPEN_BID_DAYS)
     found = pairs[["row"]].assign(
+        other=pairs.right,
         bidder_name=other.bidder_name,
         is_later=other.announced_on > own.announced_on,
         status=other.status.where(ended_on <= pairs.on),

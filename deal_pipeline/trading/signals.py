@@ -7,11 +7,12 @@ import pandas as pd
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.terms import deal_terms, line_of_business
 from deal_pipeline.settings import Arbitrage
-from deal_pipeline.trading.arbitrage import quotes, spreads, terms_on
+from deal_pipeline.trading.arbitrage import quotes, spreads
 from deal_pipeline.trading.event_signals import event_signals
 from deal_pipeline.trading.payoffs import payoffs
 from deal_pipeline.trading.price_signals import price_signals, share_paid_in_stock
 from deal_pipeline.trading.rivals import rival_signals
+from deal_pipeline.trading.today import revised_by, terms_on
 
 # The days after its announcement on which a deal's odds are stored, and those that the model learns from.
 STORED_DAYS = (0, 7, 30, 60, 90, 180)
@@ -47,17 +48,29 @@ def _quoted(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: 
     offered = offered[offered.offer_price_usd.notna() | offered.exchange_ratio.notna()]
     if offered.empty:
         return pd.DataFrame(columns=list(QUOTED)).astype(QUOTED)
-    quoted = quotes(offered, asked.on[offered.index], market, settings)
+    quoted = quotes(offered, asked.on[offered.index].clip(upper=market.priced_on), market, settings)
     quoted = quoted.assign(note=quoted.warning.fillna(quoted.note))
     return quoted.join(spreads(quoted))[list(QUOTED)]
 
 
+def _as_revised(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The deals and the asked rows, where each row of a revised deal points at its own copy, with that day's terms."""
+    rows = asked[asked.deal.map(deals.deal_id).isin(market.revisions.deal_id)]
+    if rows.empty:
+        return deals, asked
+    labels = pd.Series(range(len(rows)), rows.index) + deals.index.max() + 1
+    copies = revised_by(deals.loc[rows.deal].set_axis(rows.index), rows.on, market).set_axis(labels)
+    return pd.concat([deals, copies]), asked.assign(deal=labels.combine_first(asked.deal))
+
+
 def signals_on(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
     """One row for each asked `deal`, which is a label of `deals`, and day `on`. `age` counts from `first_on`."""
+    deals, asked = _as_revised(deals, asked, market)
     terms = deal_terms(deals).assign(industry=line_of_business(deals))[TERMS]
     about = deals[["deal_id", "year"]].join(terms).assign(in_stock=share_paid_in_stock(deals))
     of_row = deals.loc[asked.deal].set_axis(asked.index)
-    prices = price_signals(deals, asked, market)
+    # Events may be newer than the closes, which are then read as the deal sheet reads them.
+    prices = price_signals(deals, asked.assign(on=asked.on.clip(upper=market.priced_on)), market)
     quoted = _quoted(deals, asked[prices.rise.notna()], market, settings).reindex(asked.index)
     parts = [
         about.loc[asked.deal].set_axis(asked.index),

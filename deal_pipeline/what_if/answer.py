@@ -1,7 +1,7 @@
 """What every what-if shares: how its changes are read, and how it is told."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 import pandas as pd
@@ -12,10 +12,26 @@ from deal_pipeline.ingest.rules import Rule
 from deal_pipeline.schema import Column, Kind
 
 Value = float | str
+Changes = dict[Column, Value]
 CAUTION = (
     "These are associations in past data, not causes: making a change need not move the real chance as it moves the "
     "forecast. Nothing was published."
 )
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One that is no chance, such as a spread."""
+
+    label: str
+    # As `str.format` takes it.
+    form: str
+    before: float | pd.Timestamp
+    after: float | pd.Timestamp
+
+    def line(self, is_changed: bool) -> str:
+        before, after = ("n/a" if pd.isna(each) else self.form.format(each) for each in (self.before, self.after))
+        return f"{self.label}: {before} before, {after} after" if is_changed else f"{self.label}: {before}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,7 @@ class Answer:
     # By `outcome`, the strongest first: each `change` that could be made, and the `probability` with it alone.
     levers: pd.DataFrame
     notes: list[str]
+    figures: list[Figure] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         """The answer as the command prints it."""
@@ -40,11 +57,18 @@ class Answer:
             if len(levers):
                 lines.append("  The changeable inputs that matter most, each alone:")
             lines += [f"    {_points(each.probability - odds.before)}  {each.change}" for each in levers.itertuples()]
+        lines += [figure.line(bool(self.supposed)) for figure in self.figures]
         return [*lines, *(f"Note: {note}" for note in self.notes), CAUTION]
 
 
 def _points(difference: float) -> str:
     return f"{100 * difference:+.2f} points"
+
+
+def with_row(rows: pd.DataFrame, cells: dict[str, object]) -> pd.DataFrame:
+    """The rows, and one more with these cells."""
+    added = pd.DataFrame([cells]).reindex(columns=rows.columns).astype(rows.dtypes)
+    return pd.concat([rows, added], ignore_index=True)
 
 
 def shown(column: Column, value: Value) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from deal_pipeline.errors import PipelineError
 from deal_pipeline.features.companies import summaries
 from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.ratios import over, share_class_groups
@@ -20,9 +19,8 @@ from deal_pipeline.training import company_odds as odds
 from deal_pipeline.training.forecasting import Forecaster
 from deal_pipeline.training.plan import Plan, study_plan
 from deal_pipeline.warehouse.store import Store
-from deal_pipeline.what_if.answer import Answer, Value, read_changes, shown
+from deal_pipeline.what_if.answer import Answer, Changes, Value, read_changes, shown, with_row
 
-Changes = dict[Column, Value]
 # What a board can change. An amount is compared with those of other companies as a share of the column beside it.
 CHANGEABLE = {
     "has_dual_class": None,
@@ -48,11 +46,6 @@ QUARTILES = [0.25, 0.75]
 LEVERS_SHOWN = 5
 # A change that moves the chance by less than this is not worth a line.
 NEGLIGIBLE = 0.00005
-
-
-def _with_row(rows: pd.DataFrame, cells: dict[str, object]) -> pd.DataFrame:
-    added = pd.DataFrame([cells]).reindex(columns=rows.columns).astype(rows.dtypes)
-    return pd.concat([rows, added], ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -89,10 +82,10 @@ class Company:
         own = self.row.iloc[0]
         if odds.CAMPAIGN in events:
             campaign = {"ticker": own.ticker, "name": own["name"], "started_on": self.section.day}
-            market = replace(market, campaigns=_with_row(market.campaigns, campaign))
+            market = replace(market, campaigns=with_row(market.campaigns, campaign))
         if odds.BID in events:
             bid = {"target_ticker": own.ticker, "target_name": own["name"], "announced_on": self.section.day}
-            market = replace(market, deals=_with_row(market.deals, bid | {"kind": "takeover", "status": "pending"}))
+            market = replace(market, deals=with_row(market.deals, bid | {"kind": "takeover", "status": "pending"}))
         return odds.candidates_on(self.plan, self.section, self.row, market).rows
 
     def each_alone(self, changes: Sequence[tuple[Column, Value]]) -> tuple[float, list[float]]:
@@ -155,7 +148,7 @@ def _companies(home: Path, ticker: str) -> list[Company]:
     plans = [study_plan(settings, name) for name, study in STUDIES.items() if study.is_about_companies]
     built = [(plan, years) for plan in plans if (years := store.years_on_disk(f"studies/{plan.name}/forecasts"))]
     if not built:
-        raise PipelineError(f"the home has no model for companies. Run: deal-pipeline run {home}")
+        return []
     market = market_of(stored_tables(store, built[0][0], odds.TABLE_ASSETS), settings, is_about_deals=False)
     sections = {year: CrossSection(market, year, market.as_of) for year in {max(years) for _, years in built}}
     companies = []

@@ -1,12 +1,17 @@
 """The deal sheet, the trades and the accuracy on broken deals, from files to views and pages."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from deal_pipeline import api
-from deal_pipeline_tests.homes import build, home_of, made_up_deals, report
+from deal_pipeline.errors import PipelineError
+from deal_pipeline.warehouse.files import listing
+from deal_pipeline.what_if import what_if
+from deal_pipeline_tests.homes import build, home_of, made_up_deals, report, settle, stored_forecasts
 
 TERMS = {"status": "pending", "announced_on": pd.Timestamp("2022-06-01"), "offer_price_usd": 60, "currency": "USD"}
 CASES = [
@@ -79,6 +84,51 @@ def test_accuracy_on_broken_deals_stands_beside_the_headline(home):
     assert stored.broken_roc_auc[0] == pytest.approx(expected, abs=1e-5)
     assert f"outbid, it is {expected:.2f}" in (home / "reports/index.html").read_text(encoding="utf-8")
     assert "ROC AUC, broken deals" in (home / "reports/completion.html").read_text(encoding="utf-8")
+
+
+def figures_in(answer, side):
+    return [*answer.odds[side], *(getattr(figure, side) for figure in answer.figures)]
+
+
+def figures_on(sheet):
+    chances = [f"{name}_probability" for name in ("completion", "failure", "outbid", "break")]
+    prices = ["offer_usd", "price_usd", "spread_pct", "expected_return_pct"]
+    return [*map(pytest.approx, sheet.loc["CLUB", chances + prices]), sheet.expected_close_on["CLUB"]]
+
+
+def test_today_s_odds_are_of_the_last_close_though_the_deals_end_earlier(home):
+    club = sheet_of(home).loc["CLUB"]
+    assert (club.as_of, club.days_pending) == (pd.Timestamp("2022-06-29"), 28)
+    assert "prices" in set(api.sql(home, "FROM deal_steps WHERE deal_id = 'CLUB'").step)
+
+
+def test_a_raised_offer_and_an_event_do_to_the_sheet_what_what_if_said_and_nothing_to_the_past(home, tmp_path):
+    home = shutil.copytree(home, tmp_path / "home")
+    files = listing(home)
+    answer = what_if(home, "CLUB", ["offer_price_usd=64", "is_auction=yes"], ["clearance"])
+    assert listing(home) == files and "no figure moves with is_auction" in answer.notes
+    assert "Spread: 3.45% before, 10.34% after" in answer.lines()
+    assert figures_in(answer, "before") == figures_on(sheet_of(home))
+    assert (answer.odds.before - answer.odds.after).abs().min() > 1e-4
+    with pytest.raises(PipelineError, match="no deal on the sheet has the id 'D1'"):
+        what_if(home, "D1")
+
+    def past():
+        return stored_forecasts(home), api.sql(home, "FROM deal_odds WHERE NOT is_today")
+
+    before = past()
+    added = {
+        "corrections": "table,id,column,value,known_on\ndeals,CLUB,offer_price_usd,64,2022-07-01\n",
+        "events": "ticker,occurred_on,kind\nC,2022-06-29,clearance\n",
+    }
+    for folder, text in added.items():
+        (home / "raw" / folder).mkdir(exist_ok=True)
+        (home / "raw" / folder / "added.csv").write_text(text)
+    build(settle(home), "completion/deal_sheet")
+    assert figures_in(answer, "after") == figures_on(sheet_of(home))
+    assert "revised on 2022-07-01, after the last close" in sheet_of(home).price_note["CLUB"]
+    for then, now in zip(before, past(), strict=True):
+        pd.testing.assert_frame_equal(then, now)
 
 
 def test_supplying_rates_gives_the_spread_that_old_ones_withheld(home):

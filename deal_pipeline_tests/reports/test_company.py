@@ -14,6 +14,7 @@ from deal_pipeline.api import sql
 from deal_pipeline.briefing import find_company, write_brief
 from deal_pipeline.cli import commands
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.reports.accuracy import record_of
 from deal_pipeline.reports.company import dated_chances
 from deal_pipeline.reports.profiles import PEERS, nearest_peers, profiles_of
 from deal_pipeline_tests.browser import visit
@@ -27,14 +28,20 @@ def figures(cells):
 def test_a_companys_page_has_both_studies_its_history_its_peers_and_reasons_that_add_up(page, built_home):
     screens = sql(built_home, "FROM screens WHERE study IN ('activism', 'takeover') ORDER BY year")
     campaigns = sql(built_home, "FROM campaigns ORDER BY started_on DESC")
-    counts = screens.id.value_counts().sort_index()
+    odds = sql(built_home, "FROM company_odds")
+    counts = pd.concat([screens.id, odds.id]).value_counts().sort_index()
     ticker = next(each for each in counts.index[counts == counts.max()] if each in set(campaigns.ticker))
     visit(page, built_home, "company", f"?id={ticker}")
     for study, rows in screens[screens.id == ticker].groupby("study"):
         latest = rows.iloc[-1]
-        expect(page.locator(f"#{study} .headline")).to_have_text(f"{latest.probability:.1%}")
-        expect(page.locator(f"#{study} circle")).to_have_count(len(rows))
-        history = [*(f"{each:.1%}" for each in rows.probability), "Rank", *map(str, rows["rank"])]
+        between = odds[(odds.study == study) & (odds.id == ticker) & ~odds.as_of.isin(rows.as_of)]
+        between = between[between.as_of > odds.as_of.max() - pd.DateOffset(years=2)]
+        points = pd.concat([rows, between]).sort_values("as_of")
+        assert points.as_of.iloc[-1] == odds.as_of.max() > latest.as_of
+        expect(page.locator(f"#{study} .headline")).to_have_text(f"{points.probability.iloc[-1]:.1%}")
+        expect(page.locator(f"#{study}")).to_contain_text("Past forecasts between year-ends have a ROC AUC")
+        expect(page.locator(f"#{study} circle")).to_have_count(len(points))
+        history = [*(f"{each:.1%}" for each in points.probability[-8:]), "Rank", *map(str, points["rank"][-8:])]
         expect(page.locator(f"#{study} td")).to_have_text(["Chance", *history])
         reasons = page.locator(f"#{study}-reasons")
         start, forecast = figures(reasons.locator(".total td:nth-child(2)"))
@@ -57,7 +64,9 @@ def test_a_companys_page_has_both_studies_its_history_its_peers_and_reasons_that
     ],
 )  # fmt: skip
 def test_a_firm_under_a_campaign_or_a_bid_is_found_and_its_page_says_so(study, party, page, built_home):
-    firm = sql(built_home, f"FROM left_out WHERE study = '{study}' AND year = 2023 ORDER BY id").iloc[0]
+    freed = f"SELECT id FROM company_odds WHERE study = '{study}' AND model_year = 2023"
+    query = f"FROM left_out WHERE study = '{study}' AND year = 2023 AND id NOT IN ({freed}) ORDER BY id"
+    firm = sql(built_home, query).iloc[0]
     visit(page, built_home, study, f"?list.search={firm.id}")
     row = page.locator("#list tbody tr").first
     expect(row).to_contain_text(f"No forecast: {firm.reason}")
@@ -67,7 +76,10 @@ def test_a_firm_under_a_campaign_or_a_bid_is_found_and_its_page_says_so(study, p
 
 
 def test_a_brief_is_one_printed_page_that_stands_alone_and_holds_only_the_named_firms(page, built_home, tmp_path):
-    rows = sql(built_home, "FROM screens WHERE study = 'activism' AND year = 2023 ORDER BY rank LIMIT 4")
+    rows = sql(
+        built_home,
+        "FROM company_odds WHERE study = 'activism' AND events_since IS NULL ORDER BY as_of DESC, rank LIMIT 4",
+    )
     result = CliRunner().invoke(
         commands, ["brief", str(built_home), rows.id[0].lower(), "--peers", f"{rows.id[2]}, {rows.id[1]}"]
     )
@@ -84,6 +96,22 @@ def test_a_brief_is_one_printed_page_that_stands_alone_and_holds_only_the_named_
     expect(page.get_by_role("link")).to_have_count(0)
     assert rows["name"][3] not in brief.read_text("utf-8")
     assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 1
+
+
+def test_a_company_that_has_gone_since_the_year_end_has_no_chance_today(page, built_home):
+    query = """SELECT id FROM company_odds WHERE study = 'activism' AND model_year = 2023 GROUP BY id
+        HAVING max(as_of) < (SELECT max(as_of) FROM company_odds) ORDER BY id"""
+    visit(page, built_home, "company", f"?id={sql(built_home, query).id[0]}")
+    expect(page.locator("#activism .figure")).to_contain_text("No forecast it has since been bought")
+
+
+def test_a_chance_comes_true_by_an_event_in_the_12_months_after_its_day():
+    chances = pd.DataFrame(
+        {"id": list("ABCD"), "probability": [0.4, 0.3, 0.2, 0.1], "band": ["high"] * 2 + ["low"] * 2}
+    )
+    events = pd.DataFrame({"id": list("ABC"), "on": pd.to_datetime(["2020-06-30", "2021-06-30", "2021-07-01"])})
+    record = record_of(chances.assign(as_of=pd.Timestamp("2020-06-30")), events)
+    assert record == {"rocAuc": pytest.approx(2 / 3), "hitRates": {"high": 0.5, "low": 0}}
 
 
 def test_a_brief_needs_forecasts_of_companies(_refreshed):

@@ -58,7 +58,10 @@ function timeChart({ title, series, marks = [], marksLabel = "Event", width = 52
     return { y, shapes: side === "left" ? [...grid, ...labels] : labels };
   }
 
-  function line(each, place) {
+  // A series keeps its colour when one before it has nothing to draw.
+  const colourOf = each => `series-${series.indexOf(each)}`;
+
+  function line(each) {
     const { y } = axes[sideOf(each)];
     const at = point => ({ cx: x(Date.parse(point.on)), cy: y(point.value) });
     const steps = each.points.map((point, index) => {
@@ -68,7 +71,7 @@ function timeChart({ title, series, marks = [], marksLabel = "Event", width = 52
     });
     const dots = filled(each).map(point => shape("circle", { ...at(point), r: 3.5, opacity: Number(each.points.length <= MOST_DOTS) },
       tooltip(point.on, `${each.label} ${FORMATS[each.format](point.value)}`, point.note)));
-    return shape("g", { class: `series series-${place}` }, shape("path", { d: steps.join("") }), ...dots);
+    return shape("g", { class: `series ${colourOf(each)}` }, shape("path", { d: steps.join("") }), ...dots);
   }
 
   function mark({ on, label }) {
@@ -83,7 +86,7 @@ function timeChart({ title, series, marks = [], marksLabel = "Event", width = 52
   ]);
   const picture = shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
     ...axes.left.shapes, ...axes.right.shapes, ...dates, ...marks.map(mark), ...drawn.map(line));
-  const keys = drawn.map((each, place) => element("span", { className: `series-${place}` }, "● ", each.label));
+  const keys = drawn.map(each => element("span", { className: colourOf(each) }, "● ", each.label));
   const legend = element("div", { className: "legend" }, ...keys, marks.length > 0 && element("span", { className: "up" }, "▾ ", marksLabel));
   return element("div", { className: "chart" }, picture, legend);
 }

@@ -35,13 +35,17 @@ function latestChance(study, point) {
       muted(`As of ${longDate(point.as_of)}.`),
     ];
   }
-  const hitRate = study.hitRates[point.band];
+  const isYearEnd = point.as_of.endsWith("-12-31");
+  const record = isYearEnd ? study.atYearEnds : study.betweenYearEnds;
+  const hitRate = record.hitRates[point.band];
   return [
     headline(point.probability, `chance of ${study.event} `, point.band && FORMATS.band(point.band)),
     muted(sentences(
       `In the 12 months from ${longDate(point.as_of)}. Rank ${rankOf(point)}.`,
+      point.events_since && `It counts these events since the year-end: ${point.events_since}.`,
+      point.warning && `Note that ${point.warning}.`,
       hitRate !== undefined && `Of earlier forecasts in this band, ${FORMATS.share(hitRate)} came true.`,
-      pastAccuracy("year-end forecasts", study.rocAuc))),
+      pastAccuracy(isYearEnd ? "year-end forecasts" : "forecasts between year-ends", record.rocAuc) || "The accuracy of such figures is not known yet.")),
   ];
 }
 
