@@ -29,15 +29,17 @@ def dated_chances(study: str, chances: pd.DataFrame, left_out: pd.DataFrame) -> 
     on_the_day = chances.groupby("as_of").probability
     ranked = chances.assign(rank=on_the_day.rank(method="min", ascending=False), ranked=on_the_day.transform("size"))
     unasked = pd.DataFrame({"id": left_out.id, "as_of": year_end(left_out.year), "why": left_out.reason})
+    # A snapshot of this year is left out of a year-end that has not come, which must not hide today's chance.
+    if len(chances):
+        unasked = unasked[unasked.as_of <= chances.as_of.max()]
     return pd.concat([ranked, unasked]).assign(study=study).sort_values(["as_of", "id"]).reindex(columns=POINT)
 
 
 def _dropped_out(points: pd.DataFrame) -> pd.DataFrame:
-    """A point on a study's last day for each company that has lost its chance since the last year-end."""
+    """A point on its study's last day for each company whose last point is an earlier chance."""
     last_day = points.groupby("study").as_of.transform("max")
-    last_year_end = points.as_of.where(points.as_of.dt.is_year_end).groupby(points.study).transform("max")
     is_latest = ~points.duplicated(["study", "id"], keep="last")
-    has_gone = is_latest & points.probability.notna() & points.as_of.between(last_year_end, last_day, inclusive="left")
+    has_gone = is_latest & points.probability.notna() & (points.as_of < last_day)
     return points.loc[has_gone, ["study", "id"]].assign(as_of=last_day[has_gone], why=GONE)
 
 
@@ -59,12 +61,13 @@ class CompanyPages:
 
     @cached_property
     def chances(self) -> pd.DataFrame:
-        """Every study's `dated_chances`."""
+        """The `dated_chances` that the page shows, and a last point for each listed company that has gone."""
         points = [dated_chances(name, report.chances, report.left_out) for name, report in self._studies.items()]
         rows = pd.concat(points or [pd.DataFrame(columns=POINT)], ignore_index=True)
         rows = rows.assign(id=self._company_of(rows.id), as_of=pd.to_datetime(rows.as_of))
         is_shown = rows.as_of.dt.is_year_end | (rows.as_of > rows.as_of.max() - QUARTERS_SHOWN_FOR)
-        return pd.concat([rows[is_shown], _dropped_out(rows)], ignore_index=True)
+        listed = self.profiles.companies.query("is_listed").id
+        return pd.concat([rows[is_shown], _dropped_out(rows[rows.id.isin(listed)])], ignore_index=True)
 
     def _company_of(self, tickers: pd.Series) -> pd.Series:
         return tickers.map(self.profiles.tickers.set_index("ticker").id).fillna(tickers)

@@ -57,6 +57,12 @@ class StudyReport:
     code_version: str
 
     @property
+    def sheet_day(self) -> date:
+        """The day of the deal sheet's odds, which closes and events may take past the `data_end`."""
+        day: date = self.deal_sheet.as_of.max().date() if len(self.deal_sheet) else self.data_end
+        return day
+
+    @property
     def reasons(self) -> Reasons:
         return Reasons(self.starts, self.themes, self.inputs)
 
@@ -115,15 +121,10 @@ def with_trading(
     is_simulated: bool,
 ) -> StudyReport:
     """The report with its deal sheet and its backtest, or with the reason why there is no backtest."""
-    pages = {"deal_sheet.html": deal_sheet_page(sheet, odds.check, report.data_end, is_simulated)}
+    report = replace(report, deal_sheet=sheet, deal_steps=odds.steps, roc_auc_by_day=roc_auc_by_day(odds.check))
+    pages = {"deal_sheet.html": deal_sheet_page(sheet, odds.check, report.data_end, report.sheet_day, is_simulated)}
     if isinstance(backtest, str):
         pages["backtest.html"] = render("skipped", "backtest", is_simulated, why=backtest)
     else:
         pages["backtest.html"] = backtest_page(backtest, settings.cost_bps, is_simulated)
-    return replace(
-        report,
-        files=report.files | pages,
-        deal_sheet=sheet,
-        deal_steps=odds.steps,
-        roc_auc_by_day=roc_auc_by_day(odds.check),
-    )
+    return replace(report, files=report.files | pages)

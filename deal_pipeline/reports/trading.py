@@ -57,7 +57,7 @@ TRADES = [
 ]
 
 
-def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, is_simulated: bool) -> bytes:
+def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, today: date, is_simulated: bool) -> bytes:
     is_over = sheet.probably_over.notna()
     live = sheet[~is_over]
     counts = {"pending": len(sheet), "priced": int(live.expected_return_pct.count()), "over": int(is_over.sum())}
@@ -66,7 +66,7 @@ def deal_sheet_page(sheet: pd.DataFrame, check: pd.DataFrame, data_end: date, is
         "deal_sheet",
         is_simulated,
         data_end=data_end,
-        today=sheet.as_of.max().date() if len(sheet) else data_end,
+        today=today,
         sheet=listings.deal_sheet(live),
         probably_over=replace(listings.deal_sheet(sheet[is_over]), columns=PROBABLY_OVER),
         check=Listing(check, CHECK, empty="The files lack the end dates to check it."),

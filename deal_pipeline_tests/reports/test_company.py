@@ -134,7 +134,8 @@ def test_share_classes_are_one_company_whichever_trades_most():
 def test_chances_on_any_dates_are_ranked_on_each_date():
     days = pd.to_datetime(["2021-03-31", "2021-03-31", "2020-12-31"])
     chances = pd.DataFrame({"id": ["A", "B", "A"], "as_of": days, "probability": [0.1, 0.2, 0.05]})
-    points = dated_chances("activism", chances, pd.DataFrame({"id": ["B"], "year": 2020, "reason": "busy"}))
+    left_out = pd.DataFrame({"id": "B", "year": [2020, 2021], "reason": ["busy", "the snapshot date has not come"]})
+    points = dated_chances("activism", chances, left_out)
     assert points[["id", "rank", "ranked", "why"]].fillna({"rank": 0, "ranked": 0, "why": ""}).to_numpy().tolist() == [
         ["A", 1, 1, ""],
         ["B", 0, 0, "busy"],

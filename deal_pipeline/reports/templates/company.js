@@ -6,9 +6,10 @@ const PEER_MEDIAN = "Peer median";
 
 const pointsOf = (study, id) => rowsOf("chances", id).filter(point => point.study === study.name);
 const rankOf = point => point.rank === null ? null : `${fixed(point.rank, 0)} of ${fixed(point.ranked, 0)}`;
+const noteOf = point => point.rank && sentences(`rank ${rankOf(point)}`, point.events_since && `(since the year-end: ${point.events_since})`);
 
 // A study's latest word on a company, unless the company has dropped out of the snapshots.
-const latestPoint = (study, company) => company.is_listed ? pointsOf(study, company.id).findLast(point => point.as_of >= company.as_of) : undefined;
+const latestPoint = (study, company) => company.is_listed ? pointsOf(study, company.id).at(-1) : undefined;
 
 function median(values) {
   const known = values.filter(value => value !== null && value !== undefined).sort((a, b) => a - b);
@@ -67,13 +68,14 @@ function chanceCard(study, company, marks) {
     title: `Chance of ${study.event} over time`,
     series: [{
       label: `Chance of ${study.event}`, format: "share",
-      points: points.map(point => ({ on: point.as_of, value: point.probability, note: point.rank && `rank ${rankOf(point)}` })),
+      points: points.map(point => ({ on: point.as_of, value: point.probability, note: noteOf(point) })),
     }],
     marks: marks.filter(mark => mark.on >= points[0]?.as_of),
     marksLabel: "Campaign or bid",
     height: 150,
   });
-  const card = section(study.name, study.title, ...latestChance(study, latestPoint(study, company)), chart, chart && pointsTable(points));
+  const card = section(study.name, study.title, ...latestChance(study, latestPoint(study, company)), chart, chart && pointsTable(points),
+    points.some(point => point.events_since) && element("small", {}, "A new campaign or contest adds to the chance only until the next year-end."));
   return Object.assign(card, { className: "card" });
 }
 
