@@ -75,7 +75,7 @@ function historyCard(deal, events) {
   return chart && card("history", "Odds and price over time", chart, muted(sentences(
     "Odds are worked out on the days with a dot, each from what was known by then.",
     odds.some(row => row.is_final) && "But the files have only the final offer, so the market's earlier odds rest on that.",
-    closes.length ? odds.some(row => row.implied_failure === null) && "The market's odds need a spread, and a price above the break price."
+    closes.length ? odds.slice(1).some(row => row.implied_failure === null) && "The market's odds need a spread, and a price above the break price."
       : "The files have no closes of the target for these days.")));
 }
 
