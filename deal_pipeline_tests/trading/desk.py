@@ -13,13 +13,13 @@ PLAIN = {"outbid_probability": 0.0, **dict.fromkeys(PAYOFFS, 1.0)}
 NO_CONFLICTS = pd.DataFrame({"key": [], "column": []})
 
 
-def sheet_at(market, settings=None, **figures):
+def sheet_at(market, settings=None, conflicts=NO_CONFLICTS, **figures):
     odds = pd.DataFrame({"id": market.deals.deal_id, "probability": 0.1, "break_probability": 0.1} | PLAIN | figures)
     odds = odds.assign(**dict.fromkeys(CLOSE_DATES, market.as_of + pd.Timedelta(days=73)), as_of=market.as_of)
     odds = odds.assign(
         **dict.fromkeys(["first_probability", "change", "reasons", "missing_pct", "note", "year"], np.nan)
     )
-    return deal_sheet(odds, NO_CONFLICTS, market, settings or Arbitrage())
+    return deal_sheet(odds, conflicts, market, settings or Arbitrage())
 
 
 def sheet_row(market, settings=None, **figures):

@@ -47,6 +47,11 @@ def test_the_sheet_has_the_revised_offer_and_says_if_no_close_has_followed(known
     assert (f"revised on {known_on}, after the last close" in str(row.price_note)) == is_flagged
 
 
+def test_an_offer_that_the_files_dispute_gives_no_spread():
+    row = sheet_row(market_with(), conflicts=pd.DataFrame({"key": ["1"], "column": "offer_price_usd"}))
+    assert row.price_note == "the files disagree on the offer" and pd.isna(row.spread_pct)
+
+
 def test_the_backtest_buys_on_the_offer_of_the_day_and_is_paid_the_last():
     def trade(*revisions):
         market = market_with(*revisions, status="completed", resolved="2022-04-29")
