@@ -184,7 +184,7 @@ def score(home: Path, file: Path, study: str | None, as_of: str | None, output: 
 @click.option("--set", "changes", metavar="COLUMN=VALUE", multiple=True, help="A changed cell; may be repeated.")
 @click.option("--event", "events", metavar="KIND", multiple=True, help="An event of today; may be repeated.")
 def what_if(home: Path, id_: str, changes: tuple[str, ...], events: tuple[str, ...]) -> None:
-    """Show a company's odds today, before and after a change. Nothing is published. ID is its ticker."""
+    """Show today's odds before and after a change. Nothing is published. ID is a deal's id or a company's ticker."""
     from deal_pipeline.what_if import what_if
 
     click.echo("\n".join(what_if(home, id_, changes, events).lines()))

@@ -66,8 +66,8 @@ def test_forecasts_come_near_the_simulator_s_true_chances(built_home):
 def test_the_deal_sheet_holds_every_pending_deal(built_home):
     sheet = api.sql(built_home, "FROM deal_sheet").set_index("deal_id")
     assert set(sheet.index) == set(api.sql(built_home, "FROM deals WHERE status = 'pending'").deal_id)
-    assert (sheet.as_of == "2024-06-29").all()
-    assert sheet.days_pending["X1"] == 28 and sheet.failure_probability.between(0, 1).all()
+    assert (sheet.as_of == "2024-06-30").all()
+    assert sheet.days_pending["X1"] == 29 and sheet.failure_probability.between(0, 1).all()
     assert ((sheet.close_from <= sheet.expected_close_on) & (sheet.expected_close_on > sheet.as_of)).all()
 
 

@@ -107,7 +107,7 @@ def test_a_deals_file_with_no_announced_deal(tmp_path):
     assert "has no row for this study" in (tmp_path / "reports/deal_sheet.html").read_text()
 
 
-def test_the_sheet_keeps_to_the_deals_end_and_doubts_a_disputed_offer(tmp_path):
+def test_the_sheet_keeps_near_the_deals_end_and_takes_a_newer_export_s_offer(tmp_path):
     deals = DEALS.assign(target_ticker=DEALS.deal_id, offer_price_usd=10)
     deals.loc[748:, ["status", "announced_on", "resolved_on"]] = "pending", pd.Timestamp("2020-12-01"), pd.NaT
     days = pd.bdate_range("2020-11-01", "2023-12-31")
@@ -116,12 +116,13 @@ def test_the_sheet_keeps_to_the_deals_end_and_doubts_a_disputed_offer(tmp_path):
         for ticker in ("D748", "D749")
     )
     home_of(tmp_path, deals=deals, prices=prices)
-    deals[749:].assign(offer_price_usd=14).to_csv(tmp_path / "raw/deals/later.csv", index=False)
+    deals[749:].assign(offer_price_usd=14).to_csv(tmp_path / "raw/deals/older.csv", index=False)
     prices.assign(company_id=prices.ticker + "X").to_csv(tmp_path / "raw/prices/again.csv", index=False)
     build(home_of(tmp_path), "completion/deal_sheet")
     sheet = api.sql(tmp_path, "FROM deal_sheet").set_index("deal_id")
-    assert (sheet.as_of == deals.resolved_on.max()).all() and sheet.implied_completion["D748"] == 0.75
-    assert sheet.price_note["D749"] == "the files disagree on the offer" and np.isnan(sheet.spread_pct["D749"])
+    assert (sheet.as_of == deals.resolved_on.max() + pd.Timedelta(days=35)).all()
+    assert sheet.implied_completion["D748"] == 0.75
+    assert sheet.spread_pct["D749"] == pytest.approx(100 * (10 / 9.5 - 1)) and pd.notna(sheet.revised_on["D749"])
 
 
 def test_score_says_what_it_could_not_read_and_refuses_models_of_other_settings(tmp_path):
