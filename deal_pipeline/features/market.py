@@ -1,6 +1,6 @@
 """All that a study may draw on, as it stood on the run's as-of date."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -60,6 +60,12 @@ class Market:
     @cached_property
     def headline_scores(self) -> DailySeries:
         return DailySeries(self.headline_sentiment, "scored_on", "score")
+
+    def with_revisions(self, revisions: pd.DataFrame) -> "Market":
+        """The market with other revisions. It keeps the index of the closes, which takes seconds to make."""
+        changed = replace(self, revisions=revisions)
+        vars(changed)["closes"] = self.closes
+        return changed
 
     def busy_days(self, source: str) -> pd.Series:
         """The days, in order, on which the filings or the headlines have a row for any company."""

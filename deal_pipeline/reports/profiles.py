@@ -9,7 +9,7 @@ from deal_pipeline.evaluation.screens import endings
 from deal_pipeline.features.companies import CompanyEvents
 from deal_pipeline.features.history import OPEN_BID_DAYS
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.ratios import RATIOS, company_ratios, one_row_a_company, share_class_groups
+from deal_pipeline.features.ratios import RATIOS, company_ratios, one_row_a_company, public_on, share_class_groups
 from deal_pipeline.reports.reasons import industry_medians
 from deal_pipeline.reports.tables import Shown
 from deal_pipeline.schema.dating import year_end
@@ -70,7 +70,7 @@ def _latest_tickers(snapshots: pd.DataFrame, everyone: pd.DataFrame) -> pd.Serie
     return snapshots.ticker.map(last_seen.sort_values("year").groupby("ticker").chosen.last())
 
 
-def _companies(snapshots: pd.DataFrame, ratios: pd.DataFrame, everyone: pd.DataFrame) -> pd.DataFrame:
+def _companies(snapshots: pd.DataFrame, ratios: pd.DataFrame, everyone: pd.DataFrame, newest: int) -> pd.DataFrame:
     measures = ratios[["ticker", "year", *(measure.name for measure in MEASURES)]]
     last = snapshots[snapshots.ticker == snapshots.id].drop_duplicates("id", keep="last")
     listings = everyone.drop_duplicates(["year", "ticker"])
@@ -78,8 +78,8 @@ def _companies(snapshots: pd.DataFrame, ratios: pd.DataFrame, everyone: pd.DataF
     rows = last[["id", "ticker", "year", "sector", "industry"]].assign(
         name=last.name.fillna(last.ticker),
         tickers=share_class_groups(last).map(classes),
-        as_of=year_end(last.year),
-        is_listed=last.year == snapshots.year.max(),
+        as_of=public_on(last),
+        is_listed=last.year >= newest,
     )
     return rows.merge(measures, how="left", on=["ticker", "year"]).drop(columns="ticker")
 
@@ -100,9 +100,11 @@ def profiles_of(market: Market) -> Profiles:
     everyone = market.companies
     snapshots = one_row_a_company(everyone, users_columns)
     snapshots["id"] = _latest_tickers(snapshots, everyone)
-    newest = snapshots.year.max()
-    ratios = company_ratios(everyone[everyone.year == newest], everyone[everyone.year >= newest - 2], users_columns)
-    companies = _companies(snapshots, ratios, everyone)
+    # In a year that has not ended, only some companies have published.
+    ended = snapshots.year[year_end(snapshots.year) <= public_on(snapshots).max()]
+    newest = ended.max() if len(ended) else snapshots.year.min()
+    ratios = company_ratios(everyone[everyone.year >= newest], everyone[everyone.year >= newest - 2], users_columns)
+    companies = _companies(snapshots, ratios, everyone, newest)
     day = companies.as_of.max()
     links = CompanyEvents(snapshots, market)
     campaigns = _of_companies(market.campaigns, links.campaigns, snapshots)
@@ -113,7 +115,7 @@ def profiles_of(market: Market) -> Profiles:
     return Profiles(
         companies=companies,
         tickers=snapshots[["id", "ticker"]].drop_duplicates(),
-        medians=industry_medians(ratios, RATIOS),
+        medians=industry_medians(ratios[ratios.year == newest], RATIOS),
         peers=nearest_peers(companies[companies.is_listed]),
         campaigns=campaigns.sort_values(["started_on", "activist", "id"], ascending=False)[CAMPAIGN],
         bids=offers.sort_values(["announced_on", "deal_id", "id"], ascending=False)[BID],

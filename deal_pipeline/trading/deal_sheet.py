@@ -13,8 +13,7 @@ from deal_pipeline.trading.today import latest_terms, today_of
 OFFER_COLUMNS = ["offer_price_usd", "cash_per_share_usd", "exchange_ratio"]
 INFERRED_RATIO = "the exchange ratio is inferred from the offer's value, and may be a little off"
 REVISED_SINCE = (
-    "the offer was revised on {:%Y-%m-%d}, after the last close, "
-    "so the spread and the odds set it against an older price"
+    "the offer was revised on {:%Y-%m-%d}, after the last close, so the spread sets it against an older price"
 )
 
 

@@ -14,11 +14,15 @@ def rivals(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> pd.DataF
     `other` is its label in the market's deals. `status` is its own on that day, and is missing while it is open.
     """
     others = offers(market.deals)
+    # One that completes on the day of its announcement records a step of some deal, and competes with none.
+    others = others[~((others.status == "completed") & (others.resolved_on <= others.announced_on))]
     links = link(parties(deals, "target", deals.announced_on), parties(others, "target", others.announced_on))
     pairs = asked[["deal", "on"]].reset_index(names="row").merge(links, left_on="deal", right_on="left")
     own = deals.loc[pairs.deal].set_axis(pairs.index)
     other = others.loc[pairs.right].set_axis(pairs.index)
     ended_on = other.resolved_on.fillna(other.presumed_on)
+    # A correction may tell of a failure long after it happened.
+    ended_on = ended_on.mask((other.status == "failed") & (other.presumed_on > ended_on), other.presumed_on)
     is_known = other.announced_on <= pairs.on
     is_old = (ended_on < own.announced_on) | ((own.announced_on - other.announced_on).dt.days > OPEN_BID_DAYS)
     found = pairs[["row"]].assign(

@@ -53,6 +53,17 @@ def _quoted(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: 
     return quoted.join(spreads(quoted))[list(QUOTED)]
 
 
+def _as_traded(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
+    """For deals revised since the last close: the spread and the market's odds under the terms that it knew.
+
+    Against an older price, a raised offer would look like a wider spread, and so like doubt.
+    """
+    is_since = market.revisions.known_on > market.priced_on
+    asked = asked[asked.deal.map(deals.deal_id).isin(market.revisions.deal_id[is_since])]
+    quoted = _quoted(deals, asked, market.with_revisions(market.revisions[~is_since]), settings)
+    return quoted[["spread_pct", "implied_completion"]].reindex(asked.index)
+
+
 def _as_revised(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The deals and the asked rows, where each row of a revised deal points at its own copy, with that day's terms."""
     rows = asked[asked.deal.map(deals.deal_id).isin(market.revisions.deal_id)]
@@ -65,6 +76,7 @@ def _as_revised(deals: pd.DataFrame, asked: pd.DataFrame, market: Market) -> tup
 
 def signals_on(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, settings: Arbitrage) -> pd.DataFrame:
     """One row for each asked `deal`, which is a label of `deals`, and day `on`. `age` counts from `first_on`."""
+    as_traded = _as_traded(deals, asked, market, settings)
     deals, asked = _as_revised(deals, asked, market)
     terms = deal_terms(deals).assign(industry=line_of_business(deals))[TERMS]
     about = deals[["deal_id", "year"]].join(terms).assign(in_stock=share_paid_in_stock(deals))
@@ -72,6 +84,7 @@ def signals_on(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, setting
     # Events may be newer than the closes, which are then read as the deal sheet reads them.
     prices = price_signals(deals, asked.assign(on=asked.on.clip(upper=market.priced_on)), market)
     quoted = _quoted(deals, asked[prices.rise.notna()], market, settings).reindex(asked.index)
+    quoted.loc[as_traded.index, as_traded.columns] = as_traded.where(prices.rise.notna(), axis=0)
     parts = [
         about.loc[asked.deal].set_axis(asked.index),
         asked.on.rename("as_of"),

@@ -14,7 +14,7 @@ from deal_pipeline.schema.news import USER
 from deal_pipeline.scoring import stored_tables
 from deal_pipeline.settings import Arbitrage, load_settings
 from deal_pipeline.simulation.files import is_simulated
-from deal_pipeline.trading.deal_sheet import OFFER_COLUMNS, figures_of
+from deal_pipeline.trading.deal_sheet import OFFER_COLUMNS, REVISED_SINCE, figures_of
 from deal_pipeline.trading.event_signals import EVENT_KINDS
 from deal_pipeline.trading.hazards import DealModel, Hazards
 from deal_pipeline.trading.odds import odds_on, open_deals
@@ -63,19 +63,21 @@ class Deal:
         return priced.join(odds.drop(columns=priced.columns, errors="ignore")).iloc[0]
 
     def _supposing(self, changes: Changes, events: Sequence[str]) -> Market:
-        """The market with each change in place of the deal's revisions of that term, and each event as of today."""
+        """The market with each change as a revision that no close has followed, and each event as of today."""
         market = self.market
         own = self.row.iloc[0]
         today = today_of(market)
         terms = {column.name: value for column, value in changes.items()}
-        cells = [(own.deal_id, name, value, own.announced_on, "what-if") for name, value in terms.items()]
+        known_on = max(today + pd.Timedelta(days=1), market.revisions.known_on.max())
+        cells = [(own.deal_id, name, value, known_on, "what-if") for name, value in terms.items()]
         supposed = pd.DataFrame(cells, columns=list(REVISION_TYPES), dtype=object).astype(REVISION_TYPES)
-        is_replaced = (market.revisions.deal_id == own.deal_id) & market.revisions.column.isin(list(terms))
         all_events = market.events
         for kind in events:
             target = {"ticker": own.target_ticker, "name": own.target_name, "company_id": own.target_id}
             all_events = with_row(all_events, target | {"occurred_on": today, "kind": kind, "source": USER})
-        changed = replace(market, revisions=pd.concat([market.revisions[~is_replaced], supposed]), events=all_events)
+        changed = replace(
+            market, revisions=pd.concat([market.revisions, supposed], ignore_index=True), events=all_events
+        )
         # Indexing the closes takes seconds, and they are the same.
         vars(changed)["closes"] = market.closes
         return changed
@@ -110,15 +112,18 @@ def _notes(deal: Deal, changes: Changes, events: Sequence[str], before: pd.Serie
 
     idle = [column.name for column, value in changes.items() if is_idle(deal.figures({column: value}))]
     idle += [kind for kind in events if is_idle(deal.figures({}, [kind]))]
-    notes = list(dict.fromkeys(pd.Series([before.price_note, after.price_note]).dropna()))
+    # A supposed offer has a note of its own below, and no date.
+    supposed_on = REVISED_SINCE.format(after.revised_on) if changes and pd.notna(after.revised_on) else None
+    parts = pd.Series([before.price_note, after.price_note], dtype="str").dropna().str.split("; ").explode()
+    notes = [note for note in parts.unique() if note != supposed_on]
     if idle:
         notes.append(f"no figure moves with {', '.join(idle)}")
     if changes:
         notes.append("the first forecast stays as it was made, on the announced terms")
     if any(column.name in OFFER_COLUMNS for column in changes):
         notes.append(
-            "the price stays at its last close, so a higher offer reads as a wider spread, and that as more doubt. "
-            "The event raised-bid supposes the news alone"
+            "the price stays at its last close, so a new offer moves the spread and the return, and not the odds. "
+            "The event raised-bid supposes the news of it"
         )
     if not set(EVENT_KINDS).issuperset(events):
         notes.append(f"the kinds of event that move a deal's odds are {', '.join(sorted(EVENT_KINDS))}")

@@ -155,3 +155,12 @@ def test_peers_are_the_nearest_in_size_within_the_industry(count, seed):
     others = firms[1:].query("industry == @first.industry").set_index("id")
     expected = np.log(others.market_cap_musd / first.market_cap_musd).abs().nsmallest(PEERS).index
     assert nearest_peers(firms).query("id == 'T0'").peer.tolist() == expected.tolist()
+
+
+def test_one_company_s_early_snapshot_leaves_the_others_listed():
+    year_ends = [company(ticker, 2022, industry="Tools") for ticker in "ABC"]
+    profiles = profiles_of(
+        market_of("2023-06-30", companies=[*year_ends, company("A", 2023, published_on="2023-03-01")])
+    )
+    assert profiles.companies.is_listed.all() and profiles.companies.market_cap_musd.notna().all()
+    assert profiles.companies.as_of.max() == pd.Timestamp("2023-03-01")

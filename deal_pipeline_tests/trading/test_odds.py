@@ -17,6 +17,7 @@ from deal_pipeline.trading.hazards import learn_hazards
 from deal_pipeline.trading.judging import compare
 from deal_pipeline.trading.odds import odds_on
 from deal_pipeline.trading.payoffs import payoffs, usual_payoffs
+from deal_pipeline.trading.rivals import rival_signals
 from deal_pipeline.trading.signals import TERMS, past_signals, signals_on
 from deal_pipeline_tests.features.markets import closes, deal, market_of
 from deal_pipeline_tests.trading.desk import sheet_at
@@ -101,6 +102,15 @@ def test_a_rival_s_bid_is_no_crash_and_counts_from_its_own_day(model):
     assert contested.outbid_probability > 5 * alone.outbid_probability
     assert contested.expected_return_pct > alone.expected_return_pct
     assert "rival bids" not in odds_today(model, bid(), rival, on="2022-04-19")[1].index
+
+
+def test_a_rival_s_failure_counts_from_when_it_was_told_and_a_same_day_record_is_no_rival():
+    told_late = deal(2, "Target", "2022-03-10", "failed", "2022-03-20", bidder_name="Rival", presumed_on="2022-05-02")
+    same_day = deal(3, "Target", "2022-03-15", "completed", "2022-03-15", bidder_name="Vehicle")
+    market = market_of(deals=[bid(), told_late, same_day])
+    asked = pd.DataFrame({"deal": 0, "on": pd.to_datetime(["2022-04-01", "2022-05-02"])})
+    found = rival_signals(market.deals, asked, market)
+    assert found[["has_later_bid", "rival_has_lost", "rival_has_won"]].to_numpy().tolist() == [[1, 0, 0], [0, 1, 0]]
 
 
 def test_a_final_offer_is_known_today_and_on_no_earlier_day():

@@ -37,6 +37,8 @@ def test_each_day_has_the_revisions_known_by_then_and_today_has_them_all():
     )
     rows = signals(market, "2022-03-31", "2022-04-01", "2022-04-28", "2022-04-29")
     assert rows.offer_usd.tolist() == [50, 54, 54, 60]
+    # No close has followed the last raise, so it is not read as doubt.
+    assert rows.spread_pct.tolist() == pytest.approx([100 / 24, 12.5, 12.5, 12.5])
     assert rows.is_hostile.fillna(0).tolist() == [0, 1, 1, 1]
 
 
