@@ -6,9 +6,10 @@ const PEER_MEDIAN = "Peer median";
 
 const pointsOf = (study, id) => rowsOf("chances", id).filter(point => point.study === study.name);
 const rankOf = point => point.rank === null ? null : `${fixed(point.rank, 0)} of ${fixed(point.ranked, 0)}`;
+const noteOf = point => point.rank && sentences(`rank ${rankOf(point)}`, point.events_since && `(since the year-end: ${point.events_since})`);
 
 // A study's latest word on a company, unless the company has dropped out of the snapshots.
-const latestPoint = (study, company) => company.is_listed ? pointsOf(study, company.id).findLast(point => point.as_of >= company.as_of) : undefined;
+const latestPoint = (study, company) => company.is_listed ? pointsOf(study, company.id).at(-1) : undefined;
 
 function median(values) {
   const known = values.filter(value => value !== null && value !== undefined).sort((a, b) => a - b);
@@ -35,13 +36,17 @@ function latestChance(study, point) {
       muted(`As of ${longDate(point.as_of)}.`),
     ];
   }
-  const hitRate = study.hitRates[point.band];
+  const isYearEnd = point.as_of.endsWith("-12-31");
+  const record = isYearEnd ? study.atYearEnds : study.betweenYearEnds;
+  const hitRate = record.hitRates[point.band];
   return [
     headline(point.probability, `chance of ${study.event} `, point.band && FORMATS.band(point.band)),
     muted(sentences(
       `In the 12 months from ${longDate(point.as_of)}. Rank ${rankOf(point)}.`,
+      point.events_since && `It counts these events since the year-end: ${point.events_since}.`,
+      point.warning && `Note that ${point.warning}.`,
       hitRate !== undefined && `Of earlier forecasts in this band, ${FORMATS.share(hitRate)} came true.`,
-      pastAccuracy("year-end forecasts", study.rocAuc))),
+      pastAccuracy(isYearEnd ? "year-end forecasts" : "forecasts between year-ends", record.rocAuc) || "The accuracy of such figures is not known yet.")),
   ];
 }
 
@@ -63,13 +68,14 @@ function chanceCard(study, company, marks) {
     title: `Chance of ${study.event} over time`,
     series: [{
       label: `Chance of ${study.event}`, format: "share",
-      points: points.map(point => ({ on: point.as_of, value: point.probability, note: point.rank && `rank ${rankOf(point)}` })),
+      points: points.map(point => ({ on: point.as_of, value: point.probability, note: noteOf(point) })),
     }],
     marks: marks.filter(mark => mark.on >= points[0]?.as_of),
     marksLabel: "Campaign or bid",
     height: 150,
   });
-  const card = section(study.name, study.title, ...latestChance(study, latestPoint(study, company)), chart, chart && pointsTable(points));
+  const card = section(study.name, study.title, ...latestChance(study, latestPoint(study, company)), chart, chart && pointsTable(points),
+    points.some(point => point.events_since) && element("small", {}, "A new campaign or contest adds to the chance only until the next year-end."));
   return Object.assign(card, { className: "card" });
 }
 
