@@ -39,11 +39,11 @@ def _by_year(rows: pd.DataFrame, years: pd.Series) -> dict[Slot, object]:
 def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     name = table.name
     rates = ["rates"] if "currency" in table.names else []
+    # Asking whether the home is simulated refuses one that mixes the two, before anything is fitted.
+    of_files = [name, f"files.{name}", *rates, "is_simulated"]
 
     @dg.asset(
-        **declared(
-            f"raw_{name}", "raw", [tables, shrinking], [name, f"files.{name}", *rates], metadata=columns.of_table(table)
-        ),
+        **declared(f"raw_{name}", "raw", [tables, shrinking], of_files, metadata=columns.of_table(table)),
         description=f"One typed row for each row of the files in raw/{name}/.",
         deps=[files_of(name), SETTINGS_FILE],
         check_specs=checks.spec("expectations", f"raw_{name}"),

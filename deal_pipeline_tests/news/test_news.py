@@ -127,9 +127,12 @@ def test_each_headline_is_scored_once_and_a_given_score_stands(monkeypatch):
 
 
 def test_inspect_prints_each_headline_s_score(tmp_path):
-    path = saved(tmp_path, "symbol,date,title\nQXA,2021-03-02,Quill warns of weak sales\nQXB,2021-03-02,\u4e2d\u6587\n")
-    scores = pd.read_csv(StringIO(command("inspect", path, "--table", "news", "--csv").stdout)).score
-    assert scores[0] < -0.3 and pd.isna(scores[1])
+    path = saved(
+        tmp_path, "symbol,date,title\nQXA,2021-03-02 09:30,Quill warns of weak sales\nQXB,2021-03-02,\u4e2d\u6587\n"
+    )
+    rows = pd.read_csv(StringIO(command("inspect", path, "--table", "news", "--csv").stdout))
+    assert rows.score[0] < -0.3 and pd.isna(rows.score[1])
+    assert rows.published_at[0] == "2021-03-02 09:30:00"
 
 
 def test_a_hugging_face_classifier_can_be_the_scorer(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.simulation.market import SIZES, Size, simulate
-from deal_pipeline_tests.homes import TODAY, simulated_home
+from deal_pipeline_tests.homes import TODAY, build, simulated_home
 
 TINY = Size(50, 20, 2)
 
@@ -43,4 +43,4 @@ def test_the_demo_can_be_repeated_but_never_touches_a_user_s_file(name, tmp_path
 def test_a_mixed_home_is_refused(tmp_path):
     (simulated_home(tmp_path, TINY) / "raw/deals/mine.csv").write_text("mine")
     with pytest.raises(PipelineError, match="mixes simulated files with real ones"):
-        is_simulated(tmp_path)
+        build(tmp_path, "raw_campaigns")
