@@ -11,8 +11,10 @@ import dagster as dg
 
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
+from deal_pipeline.orchestration.alerts import alert_sensor
 from deal_pipeline.orchestration.company_assets import company_assets
 from deal_pipeline.orchestration.comparison_assets import comparison_assets
+from deal_pipeline.orchestration.desk_assets import DESK, desk_assets
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
 from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
@@ -59,7 +61,7 @@ class Pipeline:
             assets += experiment_assets(experiment)
         for name, compared in self.comparisons.items():
             assets += comparison_assets(name, STUDIES[compared])
-        return [*assets, site_asset()]
+        return [*assets, *desk_assets(), site_asset()]
 
     @cached_property
     def nodes(self) -> dict[str, Node]:
@@ -73,7 +75,7 @@ class Pipeline:
     @cached_property
     def definitions(self) -> dg.Definitions:
         assets = {slug(name): self.assets_of(name) for name in (*EXPERIMENTS, *self.comparisons)}
-        assets[REFRESH] = [*self.assets_of(*STUDIES), SITE]
+        assets[REFRESH] = [*self.assets_of(*STUDIES, DESK), SITE]
         descriptions = {slug(name): experiment.question for name, experiment in EXPERIMENTS.items()}
         descriptions |= {slug(name): f"Compares your recipes for {study}." for name, study in self.comparisons.items()}
         descriptions[REFRESH] = "Builds every study's forecasts and the report, reusing what is up to date."
@@ -88,7 +90,12 @@ class Pipeline:
             assets=[*source_assets(), *self.assets],
             jobs=list(jobs.values()),
             schedules=[refreshers.schedule(), fetch_schedule(self.home)],
-            sensors=[refreshers.sensor(), automation.watch_sensor(self.home), failure_sensor(self.home, self.nodes)],
+            sensors=[
+                refreshers.sensor(),
+                automation.watch_sensor(self.home),
+                failure_sensor(self.home, self.nodes),
+                alert_sensor(self.home),
+            ],
             resources={"home": home_resource(self.home, self.nodes, assets, self.job), IO_MANAGER: warehouse},
             # A step in a process of its own would spend seconds on imports. Fits fan out by themselves.
             executor=dg.in_process_executor,

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from deal_pipeline import loading
+from deal_pipeline.orchestration.desk_assets import BOOK, CHANGES
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import OPTIONAL_INPUTS, all_years, declared, if_built
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
@@ -15,12 +16,20 @@ from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.profiles import PROFILE_TABLES
 from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.trading.book import Book
+from deal_pipeline.trading.changes import Changes
+from deal_pipeline.warehouse.encoding import Result
 from deal_pipeline.warehouse.record import read_record, read_retractions
 from deal_pipeline.warehouse.store import REPORTS, WHOLE, Pages, Years
 
 DAILY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=3), warn_window=timedelta(hours=26))
 # `deal-pipeline ui` sets this. No other server has the pages, and a browser follows no link from the web to a file.
 SERVES_REPORTS = "DEAL_PIPELINE_SERVES_REPORTS"
+
+
+def _of_desk(home: Home, asset: str, inputs: dict[str, Years], kind: type[Result]) -> Result | None:
+    """The book or the changes, unless it is from earlier files, which would pass for today's."""
+    return inputs[asset.replace("/", "_")][WHOLE].read(kind) if home.ledger.is_up_to_date(asset) else None
 
 
 def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
@@ -51,13 +60,16 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
         record,
         retractions,
         home.as_of,
+        comparisons={name: each.study for name, each in home.settings.experiments.comparisons.items()},
+        book=_of_desk(home, BOOK, inputs, Book),
+        changes=_of_desk(home, CHANGES, inputs, Changes),
     )
 
 
 def site_asset() -> dg.AssetsDefinition:
-    optional = [f"{name}/{stage}" for name in STUDIES for stage in ("report", "published")]
+    optional = [f"{name}/{stage}" for name in STUDIES for stage in ("report", "published")] + [BOOK, CHANGES]
     metadata: dict[str, Any] = {OPTIONAL_INPUTS: optional}
-    settings = ["is_simulated", "experiment_pages", "stale_tables", "record"]
+    settings = ["is_simulated", "experiment_pages", "experiments.compare", "stale_tables", "record"]
     link = {"report": dg.MetadataValue.url("/reports/index.html")} if SERVES_REPORTS in os.environ else {}
 
     @dg.asset(

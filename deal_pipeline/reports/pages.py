@@ -6,12 +6,14 @@ from urllib.parse import quote
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
 
 from deal_pipeline.plugins import ADDED_STUDIES
 
 TITLES = {
     "index": "Overview",
     "deal_sheet": "Deal sheet",
+    "book": "Book",
     "completion": "Deal history",
     "rumour": "Rumours",
     "activism": "Activism",
@@ -21,6 +23,8 @@ TITLES = {
     "record": "Track record",
     "audit": "Audit",
 }
+# As base.html has it. No user's text can hold it, as that is escaped.
+WATCHED_IDS = '<script type="application/json" id="watched-ids">{}</script>'
 
 
 @cache
@@ -36,6 +40,11 @@ def _templates() -> Environment:
 def render(template: str, page: str, is_simulated: bool, **values: Any) -> bytes:
     context = {"titles": TITLES, "page": page, "title": TITLES.get(page, page), "is_simulated": is_simulated}
     return _templates().get_template(f"{template}.html").render(context | values).encode()
+
+
+def with_watched(page: bytes, ids: list[str]) -> bytes:
+    """A rendered page whose lists can be filtered to these ids. So a new position rebuilds no study's pages."""
+    return page.replace(WATCHED_IDS.format("[]").encode(), WATCHED_IDS.format(htmlsafe_json_dumps(ids)).encode(), 1)
 
 
 def _quoted(ids: pd.Series) -> pd.Series:

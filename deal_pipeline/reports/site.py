@@ -13,20 +13,25 @@ from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports import listings
 from deal_pipeline.reports.accuracy import at_age
 from deal_pipeline.reports.audit import audit_page
+from deal_pipeline.reports.book import book_listing, book_page, headline
+from deal_pipeline.reports.changes import changes_listing, counts, has_news, heading
 from deal_pipeline.reports.company import CompanyPages
 from deal_pipeline.reports.deal import deal_page
-from deal_pipeline.reports.pages import TITLES, render
+from deal_pipeline.reports.pages import TITLES, detail_links, render, with_watched
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.record import record_page
 from deal_pipeline.reports.search import everything
 from deal_pipeline.reports.staleness import warnings_of
 from deal_pipeline.reports.tables import Listing, workbook
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.trading.book import Book
+from deal_pipeline.trading.changes import Changes
 from deal_pipeline.warehouse.views import of_frames
 
 # The pages of each study.
 PAGES = {name: [name] for name in STUDIES} | {"completion": ["deal_sheet", "completion", "backtest"]}
 TOP_ROWS = 5
+BOOK_NOT_BUILT = "Not built for these files yet. Run: deal-pipeline run HOME"
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,24 @@ class Site:
     retractions: pd.DataFrame
     # It serves only to tell which tables are stale.
     as_of: date
+    # The study of each of the user's comparisons.
+    comparisons: dict[str, str]
+    # None if it is not up to date.
+    book: Book | None
+    changes: Changes | None
+
+    @cached_property
+    def _deal_links(self) -> pd.Series:
+        """The page of each deal that has one, by its id."""
+        if "completion" not in self.studies:
+            return pd.Series(dtype="str")
+        deals = self.studies["completion"].listed
+        return detail_links("completion", deals.year, deals.id).set_axis(deals.id)
+
+    @property
+    def _book_day(self) -> date:
+        """The day of the deal sheet, whose prices and odds the book takes."""
+        return self.studies["completion"].data_end if "completion" in self.studies else self.market.as_of.date()
 
     @cached_property
     def _companies(self) -> CompanyPages | None:
@@ -60,6 +83,8 @@ class Site:
             is_snapshot = STUDIES[name].is_about_companies and len(report.listed) > 0
             day = report.listed.as_of.max().date() if is_snapshot else report.data_end
             lists[name] = (listings.screen_listing(STUDIES[name], report.listed), day)
+        if self.book and len(self.book.rows):
+            lists["book"] = (book_listing(self.book), self._book_day)
         return lists
 
     def _findings(self) -> dict[str, list[pd.DataFrame]]:
@@ -86,6 +111,7 @@ class Site:
         if self._companies:
             files |= self._companies.files()
         files["deal.html"] = deal_page(self.studies, self.is_simulated)
+        files["book.html"] = self._book_page()
         lists = self._lists()
         files |= {f"{name}.csv": listing.as_csv() for name, (listing, _) in lists.items()}
         if lists:
@@ -99,7 +125,24 @@ class Site:
             withheld = views.sql("SELECT DISTINCT feature FROM withheld").df()
             swapped = views.sql("SELECT DISTINCT feature, year FROM drift WHERE kind = 'swapped columns'").fetchall()
         files["record.html"] = record_page(self.record, self.retractions, outcomes, self.is_simulated)
-        return files | {"index.html": self._front_page(lists, len(withheld), swapped)}
+        files["index.html"] = self._front_page(lists, len(withheld), swapped)
+        watched = self.book.watched if self.book else []
+        return files | {name: with_watched(page, watched) for name, page in files.items() if name.endswith(".html")}
+
+    def _book_page(self) -> bytes:
+        if not self.book:
+            return render("skipped", "book", self.is_simulated, why=BOOK_NOT_BUILT)
+        return book_page(self.book, self._deal_links, self._book_day, self.is_simulated)
+
+    def _news(self, changes: Changes) -> dict[str, Any]:
+        """What the front page shows of the changes."""
+        listing = changes_listing(changes, self._deal_links) if has_news(changes) else None
+        return {"heading": heading(changes), "counts": counts(changes).values(), "listing": listing}
+
+    def _questions(self) -> dict[str, str]:
+        """What each experiment asks, the user's comparisons included."""
+        own = {name: f"Which of your recipes does best on {study}?" for name, study in self.comparisons.items()}
+        return {name: experiment.question for name, experiment in EXPERIMENTS.items()} | own
 
     def _front_page(self, lists: dict[str, tuple[Listing, date]], withheld: int, swapped: list[Any]) -> bytes:
         return render(
@@ -110,8 +153,10 @@ class Site:
             data_end=max((report.data_end for report in self.studies.values()), default=None),
             studies=STUDIES,
             pages=PAGES,
-            experiments=EXPERIMENTS,
-            cards={name: _card(name, *dated) for name, dated in lists.items() if name != "completion"},
+            experiments=self._questions(),
+            changes=self._news(self.changes) if self.changes else None,
+            totals=headline(self.book) if self.book else [],
+            cards={name: _card(name, *dated) for name, dated in lists.items() if name not in ("completion", "book")},
             at_age=at_age,
             search=everything(self._companies, self.studies),
             warnings=[line for name, table in self.tables.items() for line in warnings_of(name, table, self.as_of)],

@@ -64,6 +64,8 @@ class Listing:
     empty: str = "None."
     # So many of the last rows are shown only when a search finds them.
     unlisted: int = 0
+    # Which rows are of held or watched names. By default, the page tells from each row's id.
+    watched: pd.Series | None = None
 
     @property
     def shown(self) -> list[Shown]:
@@ -88,6 +90,7 @@ class Listing:
             "pageRows": self.page_rows,
             "empty": self.empty,
             "unlisted": self.unlisted,
+            "watched": None if self.watched is None else plain_list(self.watched),
         }
 
     def as_csv(self) -> bytes:

@@ -2,6 +2,7 @@
 
 from deal_pipeline.schema import TABLES, Column
 from deal_pipeline.schema.corrections import CORRECTIONS
+from deal_pipeline.schema.positions import POSITIONS
 
 INTRODUCTION = """# Data dictionary
 
@@ -23,7 +24,7 @@ def _row(column: Column) -> str:
 
 def dictionary() -> str:
     lines = [INTRODUCTION]
-    for table in (*TABLES.values(), CORRECTIONS):
+    for table in (*TABLES.values(), CORRECTIONS, POSITIONS):
         lines += [
             f"## {table.name}\n",
             f"{table.grain}.\n",

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES, Table
 from deal_pipeline.schema.identifiers import with_identifier_columns
+from deal_pipeline.schema.positions import POSITIONS
 from deal_pipeline.settings.renaming import with_own_names
 from deal_pipeline.settings.section import Section
 from deal_pipeline.settings.studies import ExperimentSettings, Studies, StudySettings
@@ -29,6 +30,12 @@ class Arbitrage(Section):
     stale_after_days: int = Field(default=7, gt=0)
 
 
+class Alerts(Section):
+    # How far a held or watched deal's chance of failure must move, in percentage points.
+    move_points: float = Field(default=5, gt=0, le=100)
+    webhook: str | None = None
+
+
 class Operations(Section):
     dask_scheduler: str | None = None
     postgres_url: str | None = None
@@ -45,9 +52,11 @@ class Settings(Section):
     prices: TableSettings = TableSettings()
     news: NewsSettings = NewsSettings()
     events: EventSettings = EventSettings()
+    positions: TableSettings = TableSettings()
     studies: Studies = Studies()
     experiments: ExperimentSettings = ExperimentSettings()
     arbitrage: Arbitrage = Arbitrage()
+    alerts: Alerts = Alerts()
     operations: Operations = Operations()
     _rates_file: Path | None = None
 
@@ -55,6 +64,11 @@ class Settings(Section):
     def rates_file(self) -> Path | None:
         """The home's own exchange rates, if it has any."""
         return self._rates_file
+
+    @property
+    def alert_webhook(self) -> str | None:
+        """Where alerts go: to their own webhook, or else to that of failed runs."""
+        return self.alerts.webhook or self.operations.failure_webhook or None
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +93,9 @@ class Settings(Section):
             for mapping in (section, *section.files.values()):
                 for column in (mapping.columns.keys() | mapping.units.keys()) - set(in_files.names):
                     raise ValueError(f"{name} has no column {column!r}. Declare your own under [{name}.features]")
+        for mapping in (self.positions, *self.positions.files.values()):
+            for column in {*mapping.columns, *mapping.units, *self.positions.features} - set(POSITIONS.names):
+                raise ValueError(f"positions has no column {column!r}. It has {', '.join(POSITIONS.names)}")
         return self
 
     def of_table(self, name: str) -> TableSettings:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.schema import TABLES
+from deal_pipeline.schema.positions import POSITIONS
 from deal_pipeline.warehouse.files import bytes_digest, data_files, file_digest, write_whole
 
 if TYPE_CHECKING:
@@ -16,7 +17,9 @@ PREFIX = "simulated-"
 
 
 def _raw_files(home: Path) -> list[Path]:
-    return [path for table in TABLES for path in data_files(home / "raw" / table)]
+    """The tables' files, and the demo's positions. A user's own positions may be in simulated deals."""
+    positions = [path for path in data_files(home / "raw" / POSITIONS.name) if path.name.startswith(PREFIX)]
+    return [path for table in TABLES for path in data_files(home / "raw" / table)] + positions
 
 
 def is_simulated(home: Path) -> bool:
@@ -35,6 +38,7 @@ def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment
     import pandas as pd
 
     from deal_pipeline.simulation.market import simulate
+    from deal_pipeline.simulation.positions import positions
     from deal_pipeline.warehouse.encoding import parquet_bytes
 
     ledger, earlier = home / "simulated" / "written.json", _raw_files(home)
@@ -47,6 +51,7 @@ def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment
             )
     tables = simulate(size, pd.Timestamp(as_of), seed, sentiment_effect)
     write_whole(home / "simulated" / "truth.parquet", parquet_bytes(tables.pop("truth")))
+    tables[POSITIONS.name] = positions(tables["deals"], tables["prices"], tables["companies"])
     contents: dict[Path, bytes | memoryview] = {}
     for name, rows in tables.items():
         folder = home / "raw" / ("events" if name == "filings" else name)

@@ -106,6 +106,17 @@ VIEWS = {
         "deal_id TEXT, target_ticker TEXT, days_pending BIGINT, failure_probability DOUBLE, expected_close_on DATE, "
         "break_probability DOUBLE, probably_over TEXT",
     ),
+    "book": View(
+        "warehouse/desk/book/all.parquet",
+        "deal_id TEXT, ticker TEXT, state TEXT, shares DOUBLE, gain_if_completed_usd DOUBLE, "
+        "loss_if_broken_usd DOUBLE, expected_gain_usd DOUBLE, note TEXT",
+    ),
+    "changes": View(
+        "warehouse/desk/changes/all.parquet",
+        "kind TEXT, deal_id TEXT, ticker TEXT, name TEXT, dated_on DATE, detail TEXT, change DOUBLE, "
+        "is_watched BOOLEAN",
+        "SELECT kind, deal_id, ticker, name, dated_on, detail, change, is_watched FROM stored",
+    ),
     "backtest": View("warehouse/studies/completion/backtest/all.parquet", "strategy TEXT, sharpe DOUBLE"),
     "trades": View(
         "warehouse/studies/completion/backtest/all.trades.parquet", "deal_id TEXT, return_pct DOUBLE, note TEXT"

@@ -1,6 +1,8 @@
-// Listings. The search, sort and page of each live in the address, as in ?list.search=ford&list.sort=-probability&list.page=2.
+// Listings. The search, filter, sort and page of each live in the address,
+// as in ?list.search=ford&list.watched=1&list.sort=-probability&list.page=2.
 const BANDS = ["low", "moderate", "high"];
 const PRINTED_ROWS = 200;
+const WATCHED_IDS = new Set(JSON.parse(document.getElementById("watched-ids").textContent));
 
 const inAddress = name => new URLSearchParams(location.search).get(name);
 
@@ -16,7 +18,10 @@ function withWayBack(link, list = location.pathname.split("/").pop() + location.
   return link?.includes("?") && list ? `${link}&from=${encodeURIComponent(list)}` : link;
 }
 
-function rowsOfListing({ columns, count, links, unlisted }) {
+// The deal or company that a row is about, if it is about one.
+const idOfRow = row => row.deal_id ?? row.id ?? new URLSearchParams(row.link?.split("?")[1]).get("id");
+
+function rowsOfListing({ columns, count, links, unlisted, watched }) {
   const rows = Array.from({ length: count }, (_, place) => ({ link: links?.[place], isUnlisted: place >= count - unlisted }));
   for (const { name, values, low, high } of columns) {
     rows.forEach((row, place) => {
@@ -24,6 +29,7 @@ function rowsOfListing({ columns, count, links, unlisted }) {
       if (low && high) Object.assign(row, { [name + "_low"]: low[place], [name + "_high"]: high[place] });
     });
   }
+  rows.forEach((row, place) => { row.isWatched = watched?.[place] ?? WATCHED_IDS.has(idOfRow(row)); });
   return rows;
 }
 
@@ -36,8 +42,9 @@ function sorted(rows, column, isAscending) {
 }
 
 // The rows that fit a query, best first. In rows that the reader has sorted, only an exact ticker moves up.
-function found(rows, columns, query, isSorted) {
-  if (!lettersOf(query)) return rows.filter(row => !row.isUnlisted);
+function found(all, columns, { search: query, watched }, isSorted) {
+  const rows = watched ? all.filter(row => row.isWatched) : all;
+  if (!lettersOf(query)) return rows.filter(row => watched || !row.isUnlisted);
   const fit = matcher(query);
   const fitting = rows.map(row => ({ row, fit: fit(row.entry ??= searchEntry(columns, row)) })).filter(each => each.fit !== null);
   const place = each => isSorted ? Number(each.fit !== EXACT_TICKER) : each.fit;
@@ -59,8 +66,10 @@ function showListing(box) {
   const { columns, count, links, pageRows, unlisted } = listing;
   if (!count) return box.replaceChildren(element("p", { className: "muted" }, listing.empty));
   const rows = rowsOfListing(listing);
-  const state = Object.fromEntries(["search", "sort", "page"].map(part => [part, inAddress(`${box.id}.${part}`) ?? ""]));
+  const state = Object.fromEntries(["search", "watched", "sort", "page"].map(part => [part, inAddress(`${box.id}.${part}`) ?? ""]));
   const onlySearches = unlisted === count;
+  const canFilter = WATCHED_IDS.size > 0 && (listing.watched ? listing.watched.includes(false) : rows.some(idOfRow));
+  if (!canFilter) state.watched = "";
   let page;
 
   function change(changes) {
@@ -84,7 +93,7 @@ function showListing(box) {
   function show(shownRows = pageRows) {
     const isAscending = !state.sort.startsWith("-");
     const sortColumn = columns.find(column => column.name === state.sort.replace(/^-/, ""));
-    const matches = found(sortColumn ? sorted(rows, sortColumn, isAscending) : rows, columns, state.search, Boolean(sortColumn));
+    const matches = found(sortColumn ? sorted(rows, sortColumn, isAscending) : rows, columns, state, Boolean(sortColumn));
     const pages = Math.max(1, Math.ceil(matches.length / pageRows));
     page = Math.min(Math.max(1, parseInt(state.page) || 1), pages);
     const start = matches.length > shownRows ? (page - 1) * pageRows : 0;
@@ -94,6 +103,7 @@ function showListing(box) {
       each.ariaSort = columns[place] !== sortColumn ? null : isAscending ? "ascending" : "descending";
     });
     if (shown.length) status.textContent = `${fixed(start + 1, 0)} to ${fixed(start + shown.length, 0)} of ${fixed(matches.length, 0)}`;
+    else if (state.watched) status.textContent = "No held or watched name matches";
     else if (links && !onlySearches) status.replaceChildren(...noMatch(state.search));
     else status.textContent = state.search ? "No match" : "";
     table.hidden = previous.hidden = next.hidden = !shown.length;
@@ -113,8 +123,14 @@ function showListing(box) {
     oninput: () => change({ search: search.value }),
     onkeydown: event => { if (event.key === "Enter") body.querySelector("a")?.click(); },
   });
+  const watched = element("input", {
+    type: "checkbox", checked: Boolean(state.watched), onchange: () => change({ watched: watched.checked ? "1" : "" }),
+  });
+  const filter = canFilter && element("label", {}, watched, "Held or watched");
   box.replaceChildren(table, ...glossary(columns));
-  if (count > pageRows || links || state.search) box.prepend(element("div", { className: "tools" }, search, status, previous, next));
+  if (count > pageRows || links || state.search || canFilter) {
+    box.prepend(element("div", { className: "tools" }, search, filter, status, previous, next));
+  }
   addEventListener("beforeprint", () => show(count <= PRINTED_ROWS ? count : pageRows));
   addEventListener("afterprint", () => show());
   show();
@@ -124,7 +140,7 @@ document.querySelectorAll(".listing").forEach(showListing);
 
 addEventListener("keydown", event => {
   const search = document.querySelector(".tools input");
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input") || !search) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("[type=search]") || !search) return;
   event.preventDefault();
   search.focus();
 });
