@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from deal_pipeline.reports.pages import render
+from deal_pipeline.reports.pages import Links, render
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.trading.book import NO_MATCH, Book, exposures, held, totals
 
@@ -79,14 +79,13 @@ def book_listing(book: Book) -> Listing:
     return Listing(book.rows, POSITIONS)
 
 
-def book_page(book: Book, links: pd.Series, data_end: date, is_simulated: bool) -> bytes:
-    """`links` gives the page of each deal that has one, by its id."""
+def book_page(book: Book, links: Links, data_end: date, is_simulated: bool) -> bytes:
     positions = held(book.rows)
     watched = book.rows.drop(positions.index)
     largest = exposures(book.rows).head(LARGEST)
 
     def listing(rows: pd.DataFrame, columns: list[Shown]) -> Listing:
-        return Listing(rows, columns, rows.deal_id.map(links), page_rows=25, watched=pd.Series(True, rows.index))
+        return Listing(rows, columns, links.of(rows), page_rows=25, watched=pd.Series(True, rows.index))
 
     return render(
         "book",

@@ -2,8 +2,7 @@
 
 from datetime import datetime
 
-import pandas as pd
-
+from deal_pipeline.reports.pages import Links
 from deal_pipeline.reports.tables import Listing, Shown
 from deal_pipeline.trading import facts
 from deal_pipeline.trading.changes import KINDS, Changes, in_words
@@ -62,10 +61,9 @@ def counts(changes: Changes) -> dict[str, str]:
     return words
 
 
-def changes_listing(changes: Changes, links: pd.Series) -> Listing:
-    """`links` gives the page of each deal that has one, by its id."""
+def changes_listing(changes: Changes, links: Links) -> Listing:
     rows = changes.rows.assign(name=changes.rows.name.fillna(changes.rows.ticker))
-    return Listing(rows, COLUMNS, rows.deal_id.map(links), page_rows=8, watched=rows.is_watched)
+    return Listing(rows, COLUMNS, links.of(rows), page_rows=8, watched=rows.is_watched)
 
 
 def change_lines(changes: Changes, started_at: datetime) -> list[str]:

@@ -1,5 +1,6 @@
 """Renders a page. Each holds its own styles, scripts, plots and tables; only a detail page loads its data."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -59,3 +60,15 @@ def detail_links(study: str, year: pd.Series, ids: pd.Series) -> pd.Series:
 def company_links(tickers: pd.Series) -> pd.Series:
     """The address of each company's page."""
     return "company.html?id=" + _quoted(tickers)
+
+
+@dataclass(frozen=True)
+class Links:
+    """The pages that there are: of deals by their id, and of companies by their ticker."""
+
+    deals: pd.Series
+    companies: pd.Series
+
+    def of(self, rows: pd.DataFrame) -> pd.Series:
+        """Each row's deal's page or, for a row about no deal, its company's."""
+        return rows.deal_id.map(self.deals).where(rows.deal_id.notna(), rows.ticker.map(self.companies))

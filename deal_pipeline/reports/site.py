@@ -17,7 +17,7 @@ from deal_pipeline.reports.book import book_listing, book_page, headline
 from deal_pipeline.reports.changes import changes_listing, counts, has_news, heading
 from deal_pipeline.reports.company import CompanyPages
 from deal_pipeline.reports.deal import deal_page
-from deal_pipeline.reports.pages import TITLES, detail_links, render, with_watched
+from deal_pipeline.reports.pages import TITLES, Links, company_links, detail_links, render, with_watched
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.record import record_page
 from deal_pipeline.reports.search import everything
@@ -58,12 +58,15 @@ class Site:
     changes: Changes | None
 
     @cached_property
-    def _deal_links(self) -> pd.Series:
-        """The page of each deal that has one, by its id."""
-        if "completion" not in self.studies:
-            return pd.Series(dtype="str")
-        deals = self.studies["completion"].listed
-        return detail_links("completion", deals.year, deals.id).set_axis(deals.id)
+    def _links(self) -> Links:
+        of_deals = of_companies = pd.Series(dtype="str")
+        if "completion" in self.studies:
+            deals = self.studies["completion"].listed
+            of_deals = detail_links("completion", deals.year, deals.id).set_axis(deals.id)
+        if self._companies:
+            tickers = self._companies.profiles.companies.query("is_listed").id
+            of_companies = company_links(tickers).set_axis(tickers)
+        return Links(of_deals, of_companies)
 
     @property
     def _book_day(self) -> date:
@@ -132,11 +135,11 @@ class Site:
     def _book_page(self) -> bytes:
         if not self.book:
             return render("skipped", "book", self.is_simulated, why=BOOK_NOT_BUILT)
-        return book_page(self.book, self._deal_links, self._book_day, self.is_simulated)
+        return book_page(self.book, self._links, self._book_day, self.is_simulated)
 
     def _news(self, changes: Changes) -> dict[str, Any]:
         """What the front page shows of the changes."""
-        listing = changes_listing(changes, self._deal_links) if has_news(changes) else None
+        listing = changes_listing(changes, self._links) if has_news(changes) else None
         return {"heading": heading(changes), "counts": counts(changes).values(), "listing": listing}
 
     def _questions(self) -> dict[str, str]:

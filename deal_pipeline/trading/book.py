@@ -187,6 +187,6 @@ def totals(rows: pd.DataFrame) -> pd.DataFrame:
 def exposures(rows: pd.DataFrame) -> pd.DataFrame:
     """One row a deal, with its lots netted. `worst_usd` is its loss in the worse of the two endings, largest first."""
     by_deal = held(rows).groupby("deal_id")
-    net = by_deal[["shares", *FIGURES]].sum(min_count=1).join(by_deal[["name", "break_probability"]].first())
+    net = by_deal[["shares", *FIGURES]].sum(min_count=1).join(by_deal[["name", "ticker", "break_probability"]].first())
     worst = net.loss_if_broken_usd.where(net.shares > 0, -net.gain_if_completed_usd)
     return net.assign(worst_usd=worst)[worst > 0].sort_values("worst_usd", ascending=False).reset_index()

@@ -155,6 +155,15 @@ def moves(earlier: pd.DataFrame, later: pd.DataFrame, deals: pd.DataFrame, small
     return found.assign(change=(rows.now - rows.was).to_numpy())
 
 
+def _far_moves(
+    alerted: pd.DataFrame, steps: pd.DataFrame, watched: pd.DataFrame, smallest: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The watched deals' moves since their last alert, so that a slow drift counts, and the next starting steps."""
+    found = moves(alerted, steps, watched, smallest)
+    kept = alerted[alerted.deal_id.isin(set(watched.deal_id) - set(found.deal_id))]
+    return found, pd.concat([kept, steps[~steps.deal_id.isin(kept.deal_id)]])
+
+
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
     """Watched names first, then by kind, with the largest moves and the newest facts first."""
     rows = rows.assign(place=rows.kind.map(KINDS.index), extent=rows.change.abs())
@@ -195,11 +204,8 @@ def changes_of(run: Run, before: Changes | None, alert_move: float, has_webhook:
     found = pd.concat([news, moves(before.steps, steps, live, SMALLEST_MOVE)], ignore_index=True)
     rows = found if len(found) else before.rows
 
-    # A move is measured from the deal's last alert, so that a slow drift is told of too.
-    leaving = facts.of_deals(pending, facts.GONE, detail="it was pending, and no file lists it now")
-    watched = pending[_is_watched(leaving, run).to_numpy()]
-    far_moves = moves(before.alerted_steps, steps, watched[watched.deal_id.isin(live.deal_id)], alert_move)
-    waiting = before.alerted_steps[before.alerted_steps.deal_id.isin(set(watched.deal_id) - set(far_moves.deal_id))]
+    watched = live[_is_watched(facts.of_deals(live, facts.MOVE), run).to_numpy()]
+    far_moves, alerted_steps = _far_moves(before.alerted_steps, steps, watched, alert_move)
     alerts = _alerts(pd.concat([news[_is_watched(news, run)], far_moves]), run)
 
     return Changes(
@@ -212,8 +218,8 @@ def changes_of(run: Run, before: Changes | None, alert_move: float, has_webhook:
         is_simulated=run.is_simulated,
         seen=pd.concat([before.seen, stated[["key"]]]).drop_duplicates(),
         ends=before.ends | {table: max(day, before.ends.get(table, day)) for table, day in _ends(run.market).items()},
-        pending=leaving,
+        pending=facts.of_deals(pending, facts.GONE, detail="it was pending, and no file lists it now"),
         steps=steps,
-        alerted_steps=pd.concat([waiting, steps[~steps.deal_id.isin(waiting.deal_id)]]),
+        alerted_steps=alerted_steps,
         alerts=pd.concat([before.alerts, alerts]) if has_webhook else before.alerts,
     )

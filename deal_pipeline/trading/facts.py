@@ -44,12 +44,9 @@ def announcements(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
     earlier = rivals(deals, asked, market).drop_duplicates("row").set_index("row").bidder_name.fillna("another bidder")
     value = deals.value_musd.map(", ${:,.0f}m".format, na_action="ignore").astype("str").fillna("")
     contest = (", after a bid by " + earlier).reindex(deals.index).fillna("")
-    return of_deals(
-        deals,
-        NEW_DEAL,
-        dated_on=deals.announced_on,
-        detail=deals.kind + " by " + deals.bidder_name.fillna("an unnamed bidder") + value + contest,
-    ).pipe(lambda facts: facts.assign(kind=facts.kind.mask(deals.index.isin(earlier.index), NEW_BID)))
+    detail = deals.kind + " by " + deals.bidder_name.fillna("an unnamed bidder") + value + contest
+    found = of_deals(deals, NEW_DEAL, dated_on=deals.announced_on, detail=detail)
+    return found.assign(kind=found.kind.mask(deals.index.isin(earlier.index), NEW_BID))
 
 
 def endings(deals: pd.DataFrame) -> pd.DataFrame:
@@ -80,7 +77,7 @@ def _of_companies(rows: pd.DataFrame, kind: str, on: pd.Series, what: pd.Series,
     """`what` tells apart a company's facts of one day."""
     company = parties(rows).name.fillna(rows.ticker).fillna(rows.company_id).fillna(rows.get("cik", ""))
     key = f"{kind} " + company + " " + on.dt.strftime("%Y-%m-%d").astype("str") + " " + what
-    rows = rows.assign(key=key, kind=kind, name=rows.name, on=on, dated_on=on, detail=detail)
+    rows = rows.assign(key=key, kind=kind, on=on, dated_on=on, detail=detail)
     return as_facts(rows).drop_duplicates("key")
 
 
