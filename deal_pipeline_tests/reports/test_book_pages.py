@@ -49,7 +49,7 @@ def test_every_list_can_be_cut_to_the_watched_names_and_the_address_keeps_that(p
         assert sorted(page.locator("#list td.ticker").all_inner_texts()) == watched != []
     visit(page, built_home, "index", "?search.watched=1")
     assert set() < set(page.locator("#search td.ticker").all_inner_texts()) <= set(book.ticker)
-    expect(page.locator("#news")).to_contain_text("The first run was")
+    expect(page.locator("#news")).to_contain_text("backdated to 2024-06-30")
 
 
 def test_a_new_bid_in_a_watched_name_is_told_once_and_posted_until_it_is_delivered(page, refreshed):

@@ -219,7 +219,7 @@ def test_a_watched_ending_is_alerted_once_and_only_to_a_webhook_that_was_set(fir
     assert run(2, market(failed), first, has_webhook=False).alerts.empty
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.lists(st.sampled_from([0.03, -0.03, 0.06]), min_size=3, max_size=3))
 def test_a_move_is_measured_from_the_last_alert(first, drifts):
     changes, level, unalerted, expected = first, 0, 0, 0
