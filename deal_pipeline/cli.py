@@ -81,9 +81,9 @@ def _run(home: Path, studies: list[str], years: range | None, as_of: date) -> No
             from deal_pipeline.orchestration import launch
 
             summary = launch.run(home, studies, years, as_of)
-            lines = summary.lines
+            lines = summary.lines + summary.news
             if summary.is_complete:
-                stamp.remember(home, inputs, as_of, summary.settled_on, summary.fresh_through, lines)
+                stamp.remember(home, inputs, as_of, summary.settled_on, summary.fresh_through, summary.lines)
     click.echo("\n".join([*lines, f"Report: {home / 'reports' / 'index.html'}"]))
 
 
@@ -142,7 +142,7 @@ def experiment(home: Path, name: str, years: range | None) -> None:
 
 @commands.command()
 @click.argument("file", type=FILE)
-@click.option("--table", type=click.Choice([*TABLES, "corrections"]), required=True)
+@click.option("--table", type=click.Choice([*TABLES, "corrections", "positions"]), required=True)
 @click.option(
     "--home", type=HOME, callback=_home, help="Use this home's pipeline.toml. Default: the home that FILE is in."
 )

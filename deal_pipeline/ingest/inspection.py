@@ -11,12 +11,14 @@ from deal_pipeline.ingest.corrections import read_corrections_file
 from deal_pipeline.ingest.future import without_future_ends
 from deal_pipeline.ingest.layout import fold, layouts_of, required_groups
 from deal_pipeline.ingest.merge import Merged
+from deal_pipeline.ingest.positions import read_positions_file
 from deal_pipeline.ingest.reader import FileSummary, read_file
 from deal_pipeline.ingest.validation import validate
 from deal_pipeline.news.scores import headline_scores, with_scores
 from deal_pipeline.schema import Table
 from deal_pipeline.schema.corrections import CORRECTIONS
 from deal_pipeline.schema.identifiers import with_identifier_columns
+from deal_pipeline.schema.positions import POSITIONS
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.warehouse.files import listing
 
@@ -34,6 +36,9 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
         return text, rows[CORRECTIONS.names], "\n".join(corrections.faults) or None
     folder = (home or Path()).resolve() / "raw" / name
     file = path.resolve().relative_to(folder).as_posix() if path.resolve().is_relative_to(folder) else path.name
+    if name == POSITIONS.name:
+        rows, summary = read_positions_file(path, file, settings)
+        return _describe_positions(summary, rows), rows[POSITIONS.names], summary.fault
     rows, summary = read_file(path, file, name, settings)
     if name == "deals":
         rows, summary = without_future_ends(rows, summary, settings.deals.outcome_known_after_days, date.today())
@@ -49,6 +54,12 @@ def inspect_file(path: Path, name: str, home: Path | None) -> tuple[str, pd.Data
 def _home_of(path: Path) -> Path | None:
     folders = (each for each in path.absolute().parents if each.parent.name == "raw")
     return next((folder.parent.parent for folder in folders), None)
+
+
+def _describe_positions(summary: FileSummary, rows: pd.DataFrame) -> str:
+    columns = [f"  {header:<20}  {use:<8}  {detail}".rstrip() for header, use, detail in summary.columns]
+    counts = f"Rows: {rows.shares.count():,} held, {rows.shares.isna().sum():,} watched. A run names any with no match"
+    return "\n".join([f"File: {summary.file}", "", *columns, "", counts, *(f"Note: {note}" for note in summary.notes)])
 
 
 def _describe(summary: FileSummary, merged: Merged, table: Table) -> str:

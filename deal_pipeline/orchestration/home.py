@@ -101,7 +101,8 @@ class Home:
 
         The front page shows only this much. Were the pages its inputs, the UI would warn of them at every refresh.
         """
-        reports = {name: f"{slug(name)}/report" for name in EXPERIMENTS}
+        reports = {name: f"{slug(name)}/report" for name in (*EXPERIMENTS, *self.settings.experiments.comparisons)}
+        reports = {name: asset for name, asset in reports.items() if asset in self.ledger.nodes}
         built = [name for name in reports if (stored := self.ledger.stored(reports[name])) and not stored.is_empty]
         return {name: self.ledger.is_up_to_date(reports[name]) for name in built}
 
@@ -142,6 +143,7 @@ class Home:
             "corrections": self._corrections_of,
             "experiment_pages": self.experiment_pages,
             "files": self.file_hashes,
+            "is_in_the_past": lambda: self.as_of < self.today,
             "is_simulated": lambda: self.is_simulated,
             "publication": self._publication,
             "rates": lambda: file_digest(self.path / RATES_FILE),

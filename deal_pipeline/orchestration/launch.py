@@ -4,8 +4,8 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from deal_pipeline.errors import NoResult, PipelineError
@@ -13,6 +13,8 @@ from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.experiments.comparing import Results, newest_labelled_year
 from deal_pipeline.experiments.own_recipes import RecipeComparison, comparison_plan
 from deal_pipeline.ingest.tables import ValidTable
+from deal_pipeline.orchestration.alerts import deliver_alerts
+from deal_pipeline.orchestration.desk_assets import BOOK, CHANGES
 from deal_pipeline.orchestration.home import Home, years_with_data
 from deal_pipeline.orchestration.instance import open_instance
 from deal_pipeline.orchestration.jobs import Pipeline
@@ -22,10 +24,14 @@ from deal_pipeline.orchestration.refusals import in_words
 from deal_pipeline.orchestration.runs import Requester
 from deal_pipeline.orchestration.tags import COMMAND_LINE
 from deal_pipeline.reports import summary
+from deal_pipeline.reports.book import book_lines
+from deal_pipeline.reports.changes import change_lines
 from deal_pipeline.reports.comparison import comparison_lines
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
+from deal_pipeline.trading.book import Book
+from deal_pipeline.trading.changes import Changes
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.plan import check_recipes
 from deal_pipeline.warehouse.store import WHOLE, Stored
@@ -38,8 +44,10 @@ class Summary:
     settled_on: date
     # The last day on which each table is fresh.
     fresh_through: list[date]
-    # Whether every file under reports/ could be written.
+    # Whether every file under reports/ could be written, and every alert delivered.
     is_complete: bool
+    # What has changed, which a later run must not say again.
+    news: list[str] = field(default_factory=list)
 
 
 def _pipeline(path: Path, years: range | None, as_of: date) -> tuple[Pipeline, Home]:
@@ -95,10 +103,21 @@ def summary_of(home: Home, studies: list[str]) -> Summary:
         lines += summary.of_table(table, _stored(home, f"valid_{table}").read(ValidTable), home.as_of)
     for study in studies:
         lines += _of_study(home, study)
+    if home.ledger.is_up_to_date(BOOK):
+        lines += book_lines(_stored(home, BOOK).read(Book), home.is_simulated)
     settled_on = max(_stored(home, f"raw_{table}").field("settled_on", date) for table in TABLES)
     settled_on = max(settled_on, home.corrections.settled_on)
     open_files = home.ledger.store.warnings_of_open_files(SITE)
     return Summary(lines + open_files, settled_on, list(home.fresh_through().values()), is_complete=not open_files)
+
+
+def _with_news(told: Summary, home: Home, started_at: datetime) -> Summary:
+    """The summary with what the run has found, once the alerts have been sent."""
+    is_built = home.ledger.is_up_to_date(CHANGES)
+    news = change_lines(_stored(home, CHANGES).read(Changes), started_at) if is_built else []
+    if fault := deliver_alerts(home.path):
+        return replace(told, news=[*news, fault], is_complete=False)
+    return replace(told, news=news)
 
 
 def read_files(path: Path) -> None:
@@ -109,6 +128,7 @@ def read_files(path: Path) -> None:
 
 def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Summary:
     """Refreshes some studies, or all, for some years, or all."""
+    started_at = datetime.now(UTC)
     studies = studies or list(STUDIES)
     pipeline, home = _pipeline(path, years, as_of)
     for study in studies:
@@ -121,8 +141,10 @@ def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Sum
         for study in studies:
             stages = [asset for asset in pipeline.nodes if asset.startswith(f"{study}/") and asset not in examples]
             requester.request_outdated(stages, years, study)
+        requester.request_outdated([BOOK, CHANGES], years, "book")
         requester.request(Home(path, pipeline.nodes, as_of).always_refreshed(), years[-1:], SITE)
-    return summary_of(Home(path, pipeline.nodes, as_of), studies)
+    home = Home(path, pipeline.nodes, as_of)
+    return _with_news(summary_of(home, studies), home, started_at)
 
 
 def experiment(path: Path, name: str, years: range | None) -> list[str]:

@@ -39,7 +39,9 @@ def test_after_a_change_a_summary_alone_refuses_and_deletes_nothing(change, refr
 def test_the_same_bytes_get_the_same_data_version_in_another_process(refreshed):
     def versions():
         with dg.DagsterInstance.local_temp(str(refreshed / "dagster")) as instance:
-            events = instance.get_latest_materialization_events(instance.get_asset_keys())
+            # These two hold the time of the first run.
+            timed = {dg.AssetKey(["desk", "changes"]), dg.AssetKey("site")}
+            events = instance.get_latest_materialization_events(set(instance.get_asset_keys()) - timed)
         return {key: event.asset_materialization.tags["dagster/data_version"] for key, event in events.items() if event}
 
     before = versions()
