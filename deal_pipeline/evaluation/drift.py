@@ -31,13 +31,15 @@ def _psi(values: np.ndarray, usual: np.ndarray) -> float:
 def _column_findings(
     year: int, name: str, own: pd.Series, nearby: list[pd.Series], is_first: bool
 ) -> Iterator[Finding]:
-    missing, usually_missing = own.isna().mean(), np.median([each.isna().mean() for each in nearby])
+    missing = own.isna().mean()
+    usually_missing = np.median([each.isna().mean() for each in nearby])
     # What rests on the year before is bound to be missing in the first.
     if abs(missing - usually_missing) >= MISSING_SHIFT and not (is_first and missing == 1):
         detail = f"{missing:.0%} missing, against {usually_missing:.0%} in nearby years"
         kind = "coverage" if is_first or missing < usually_missing else "missingness"
         yield year, name, kind, abs(missing - usually_missing), detail
-    own, usual = own.dropna(), pd.concat(nearby).dropna()
+    own = own.dropna()
+    usual = pd.concat(nearby).dropna()
     if min(len(own), len(usual)) < MIN_ROWS:
         return
     if own.dtype.kind in "fiub":
@@ -89,7 +91,8 @@ def miscalibrated(forecasts: pd.DataFrame) -> Iterator[Finding]:
         error = np.sqrt((known.probability * (1 - known.probability)).sum())
         # While many rows are open, those that have ended are no fair sample.
         if len(known) >= 0.8 * len(rows) and abs((known.outcome - known.probability).sum()) > 3 * error:
-            forecast, realised = known.probability.mean(), known.outcome.mean()
+            forecast = known.probability.mean()
+            realised = known.outcome.mean()
             yield (
                 year,
                 "(forecast)",

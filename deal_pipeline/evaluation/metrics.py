@@ -41,7 +41,8 @@ def _ranking(truth: Array, score: Array, weights: Array) -> dict[str, Array]:
         sparse.csr_array((np.ones(len(truth), np.float32), (2 * groups + truth, np.arange(len(truth)))), shape)
         @ weights
     )
-    others, events = sums[::2].astype(float), sums[1::2].astype(float)
+    others = sums[::2].astype(float)
+    events = sums[1::2].astype(float)
     hits = events.cumsum(axis=0)
     precision = hits / np.maximum(hits + others.cumsum(axis=0), 1)
     return {
@@ -58,7 +59,8 @@ def measure(truth: Array, score: Array, threshold: Array | float, weights: Array
     truth = truth.astype(bool)
     top = np.zeros(len(score), bool)
     top[np.argsort(-score, kind="stable")[: max(1, min(LIFT_ROWS, len(score) // 10))]] = True
-    flagged, passed = score >= threshold, score < threshold
+    flagged = score >= threshold
+    passed = score < threshold
     cells = [flagged & truth, flagged & ~truth, passed & truth, passed & ~truth]
     columns = np.array([*cells, truth, ~truth, top, top & truth, (score - truth) ** 2, score], np.float32)
     tp, fp, fn, tn, events, others, in_top, top_hits, squares, total = (columns @ weights).astype(float)

@@ -13,7 +13,8 @@ from deal_pipeline.features.history import LOOK_BACK_YEARS
 from deal_pipeline.learning.classifier import BASE
 
 REASONS = 3
-RAISES, LOWERS = "▲", "▼"
+RAISES = "▲"
+LOWERS = "▼"
 # A smaller effect would be shown as 0.0 points.
 NEGLIGIBLE = 0.0005
 # Categories that stand for a missing value.

@@ -8,7 +8,8 @@ BANDS = ("low", "moderate", "high")
 
 def bands(forecasts: pd.DataFrame) -> pd.Series:
     """Low is under the year's base rate, and high is at least twice its odds."""
-    chance, base = forecasts.probability, forecasts.base_rate
+    chance = forecasts.probability
+    base = forecasts.base_rate
     odds_ratio = chance / (1 - chance) / (base / (1 - base))
     return pd.Series(np.array(BANDS)[np.digitize(odds_ratio, [1, 2])], forecasts.index, dtype="str")
 

@@ -45,13 +45,15 @@ def track_record(
     is a recipe's ROC AUC less the baseline's, and its interval is paired.
     """
     rows = rows[rows.outcome.notna()]
-    truth, weights = rows.outcome.to_numpy(), resamples(len(rows))
+    truth = rows.outcome.to_numpy()
+    weights = resamples(len(rows))
     years = {year: places for year, places in rows.groupby("year").indices.items() if 0 < truth[places].mean() < 1}
     sound_years = [year for year in years if year not in leaky_years]
     sound = np.flatnonzero(~rows.year.isin(list(leaky_years)))
     measured: dict[tuple[str, int | None], pd.DataFrame] = {}
     for recipe, score in scores.loc[rows.index].items() if years else ():
-        values, thresholds = score.to_numpy(), _thresholds(rows, score, cutoff).to_numpy()
+        values = score.to_numpy()
+        thresholds = _thresholds(rows, score, cutoff).to_numpy()
         draws = {year: measure(truth[at], values[at], thresholds[at], weights[at]) for year, at in years.items()}
         # With no sound year there is no figure.
         overall = next(iter(draws.values())) * np.nan

@@ -20,7 +20,7 @@ from deal_pipeline.features.history import (
 )
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import OFFER_PRICING, RUN_UP, Closes, listed_targets, offer_pricing
-from deal_pipeline.features.ratios import over
+from deal_pipeline.features.ratios import safe_divide
 from deal_pipeline.features.sentiment import SENTIMENT, SENTIMENT_HOLDS_DAYS, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
@@ -100,7 +100,8 @@ DEAL_FEATURES: Catalogue = {
 
 
 def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFrame) -> pd.DataFrame:
-    lines, everyone = line_of_business(deals), pd.Series(0, deals.index)
+    lines = line_of_business(deals)
+    everyone = pd.Series(0, deals.index)
 
     def counts(dates: pd.Series, days: int) -> tuple[pd.Series, pd.Series]:
         market = count_before(everyone, dates, pd.Series(0, as_of.index), as_of, days)
@@ -108,11 +109,11 @@ def _industry_activity(industry: pd.Series, as_of: pd.Series, deals: pd.DataFram
 
     failed, all_failed = counts(deals.outcome_known_on.where(deals.status == "failed"), 1826)
     ended, all_ended = counts(deals.outcome_known_on, 1826)
-    rate = over(all_failed, all_ended)
+    rate = safe_divide(all_failed, all_ended)
     return pd.DataFrame(
         {
-            "industry_share_pct": 100 * over(*counts(deals.announced_on, 365)),
-            "industry_failure_rate": over((failed + PRIOR_DEALS * rate) / (ended + PRIOR_DEALS), rate),
+            "industry_share_pct": 100 * safe_divide(*counts(deals.announced_on, 365)),
+            "industry_failure_rate": safe_divide((failed + PRIOR_DEALS * rate) / (ended + PRIOR_DEALS), rate),
         }
     )
 
@@ -127,7 +128,7 @@ def _campaign_history(targets: pd.DataFrame, as_of: pd.Series, market: Market) -
 
 def _sentiment(targets: pd.DataFrame, as_of: pd.Series, lag_days: int, market: Market) -> pd.DataFrame:
     """The sentiment window. Once the sources' last scores have worn off, its mean is missing and not neutral."""
-    window = sentiment_window(targets, as_of, lag_days, market.moods, market.headline_scores)
+    window = sentiment_window(targets, as_of, lag_days, market.sentiment_scores, market.headline_scores)
     last_heard = as_of - pd.Timedelta(days=SENTIMENT_HOLDS_DAYS)
     has_user_scores = market.is_recorded("sentiment", last_heard)
     has_headlines = is_covered(HEADLINES, last_heard, last_heard, market)
@@ -140,7 +141,8 @@ def target_features(
     deals: pd.DataFrame, first_news: pd.Series, lag_days: int, closes: Closes, market: Market
 ) -> pd.DataFrame:
     as_of = first_news + pd.Timedelta(days=lag_days)
-    targets, industry = parties(deals, "target", as_of), line_of_business(deals)
+    targets = parties(deals, "target", as_of)
+    industry = line_of_business(deals)
     parts = [
         pd.DataFrame({"industry": industry, "target_country": deals.target_country}),
         _industry_activity(industry, as_of, market.deals).mask(market.has_stopped("deals", as_of), axis=0),
@@ -162,7 +164,8 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     other_offers = for_target[for_target.right.isin(offers(market.deals).index)]
     accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
     closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
-    terms, largest = deal_terms(deals), log_value(largest_completed(by_bidder, as_of, market))
+    terms = deal_terms(deals)
+    largest = log_value(largest_completed(by_bidder, as_of, market))
     has_stopped = market.has_stopped("deals", as_of)
     is_repeat = pd.Series(deals.index.isin(repeats.left), deals.index, dtype=float)
     extras = {
@@ -172,7 +175,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
         "is_repeat_bid": is_repeat.mask(has_stopped & (is_repeat == 0)),
         "rival_bids": rival_bids(deals, other_offers, as_of, market),
         "bidder_is_activist": _bidder_is_activist(deals, as_of, market),
-        "value_to_bidder": over(deals.value_musd, accounts.market_cap_musd),
+        "value_to_bidder": safe_divide(deals.value_musd, accounts.market_cap_musd),
     }
     parts = [
         terms,

@@ -97,7 +97,8 @@ def _earlier_deals(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.
 
 
 def bid_history(links: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.DataFrame:
-    pairs, known = _earlier_deals(links, as_of, market), market.is_recorded("deals", as_of)
+    pairs = _earlier_deals(links, as_of, market)
+    known = market.is_recorded("deals", as_of)
     history = _totals(
         pairs,
         known,

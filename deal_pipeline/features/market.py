@@ -54,7 +54,7 @@ class Market:
         return PriceHistory(with_split_events(self.prices, self.events))
 
     @cached_property
-    def moods(self) -> DailySeries:
+    def sentiment_scores(self) -> DailySeries:
         return DailySeries(self.sentiment, "scored_on", "score")
 
     @cached_property
@@ -78,7 +78,8 @@ class Market:
         if table not in self.coverage:
             return pd.Series(False, after.index)
         first, last = self.coverage[table]
-        start, missing = after + pd.Timedelta(days=1), self.missing_years.get(table, [])
+        start = after + pd.Timedelta(days=1)
+        missing = self.missing_years.get(table, [])
         return (start >= first) & (through <= last) & ~start.dt.year.isin(missing) & ~through.dt.year.isin(missing)
 
     def is_recorded(self, table: str, on: pd.Series) -> pd.Series:

@@ -56,10 +56,12 @@ def ranked_among(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
 
 def peer_percentiles(rows: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
     rows = rows.reset_index(drop=True)
-    years, levels = peer_years(rows, peers), peer_levels(rows, peers)
+    years = peer_years(rows, peers)
+    levels = peer_levels(rows, peers)
     result = [rows[["year", "ticker"]]]
     for names, suffix, groupings in ((BY_PEERS, "in_industry", ("industry", "sector")), (BY_YEAR, "in_year", ("",))):
-        values, peer_values = rows[names].to_numpy(float), peers[names].to_numpy(float)
+        values = rows[names].to_numpy(float)
+        peer_values = peers[names].to_numpy(float)
         ranks = np.full(values.shape, np.nan)
         for level in groupings:
             own = rows[level].where(levels == level) if level else years

@@ -127,7 +127,7 @@ WITH_TELLING_GAPS = [
 ]
 
 
-def over(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
+def safe_divide(numerator: pd.Series, denominator: pd.Series) -> pd.Series:
     """The ratio, or NaN unless the denominator is positive: over a loss, the most debt would rank as the least."""
     return numerator / denominator.where(denominator > 0)
 
@@ -170,12 +170,12 @@ def one_row_a_company(companies: pd.DataFrame, users_columns: list[str]) -> pd.D
 
 def _assets(c: pd.DataFrame) -> pd.Series:
     # Negative equity turns the sign of both ratios.
-    from_book = over(c.market_cap_musd, c.price_to_book.abs()) * c.assets_to_equity.abs()
-    return c.total_assets_musd.fillna(over(c.revenue_musd, c.sales_to_assets)).fillna(from_book)
+    from_book = safe_divide(c.market_cap_musd, c.price_to_book.abs()) * c.assets_to_equity.abs()
+    return c.total_assets_musd.fillna(safe_divide(c.revenue_musd, c.sales_to_assets)).fillna(from_book)
 
 
 def _turnover(c: pd.DataFrame) -> pd.Series:
-    return 100 * over(c.volume_30d_shares, c.shares_outstanding)
+    return 100 * safe_divide(c.volume_30d_shares, c.shares_outstanding)
 
 
 def _year_before(companies: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
@@ -215,27 +215,27 @@ def ratios_of(c: pd.DataFrame, history: pd.DataFrame, users_columns: list[str]) 
     assets = _assets(c)
     c = c.assign(**before[PUBLISHED_LATE], **_meaningful_vendor_ratios(c))
     c = c.assign(
-        buyback_yield_pct=100 * over(c.buybacks_musd, c.market_cap_musd),
-        fcf_to_executive_pay=over(c.free_cash_flow_musd, c.executive_pay_musd),
-        fcf_to_board_pay=over(c.free_cash_flow_musd, c.board_pay_musd),
-        pay_to_market_cap_pct=100 * over(c.executive_pay_musd, c.market_cap_musd),
+        buyback_yield_pct=100 * safe_divide(c.buybacks_musd, c.market_cap_musd),
+        fcf_to_executive_pay=safe_divide(c.free_cash_flow_musd, c.executive_pay_musd),
+        fcf_to_board_pay=safe_divide(c.free_cash_flow_musd, c.board_pay_musd),
+        pay_to_market_cap_pct=100 * safe_divide(c.executive_pay_musd, c.market_cap_musd),
         turnover_pct=_turnover(c),
-        ev_to_ebitda=over(c.enterprise_value_musd, c.ebitda_musd),
-        ev_to_assets=over(c.enterprise_value_musd, assets),
-        fcf_to_capex=over(c.free_cash_flow_musd, c.capex_musd.abs()),
-        current_ratio=over(c.current_assets_musd, c.current_liabilities_musd),
-        interest_cover=over(c.ebit_musd, c.interest_expense_musd),
-        net_debt_to_ebitda=over(c.net_debt_musd, c.ebitda_musd),
+        ev_to_ebitda=safe_divide(c.enterprise_value_musd, c.ebitda_musd),
+        ev_to_assets=safe_divide(c.enterprise_value_musd, assets),
+        fcf_to_capex=safe_divide(c.free_cash_flow_musd, c.capex_musd.abs()),
+        current_ratio=safe_divide(c.current_assets_musd, c.current_liabilities_musd),
+        interest_cover=safe_divide(c.ebit_musd, c.interest_expense_musd),
+        net_debt_to_ebitda=safe_divide(c.net_debt_musd, c.ebitda_musd),
         assets_musd=assets,
         capex_musd=c.capex_musd.abs(),
         # A listing date after the snapshot is a later relisting.
         years_listed=(public_on(c).dt.year - c.listed_on.dt.year).astype(float).where(lambda years: years >= 0),
-        earnings_yield_pct=100 * over(c.net_income_musd, c.market_cap_musd),
-        net_debt_to_market_cap=over(c.net_debt_musd, c.market_cap_musd),
-        sales_to_market_cap=over(c.revenue_musd, c.market_cap_musd),
-        capex_to_sales=over(c.capex_musd.abs(), c.revenue_musd),
-        dividend_yield_pct=100 * over(c.dividends_musd, c.market_cap_musd),
-        dividends_to_equity=over(c.dividends_musd, over(assets, c.assets_to_equity)),
+        earnings_yield_pct=100 * safe_divide(c.net_income_musd, c.market_cap_musd),
+        net_debt_to_market_cap=safe_divide(c.net_debt_musd, c.market_cap_musd),
+        sales_to_market_cap=safe_divide(c.revenue_musd, c.market_cap_musd),
+        capex_to_sales=safe_divide(c.capex_musd.abs(), c.revenue_musd),
+        dividend_yield_pct=100 * safe_divide(c.dividends_musd, c.market_cap_musd),
+        dividends_to_equity=safe_divide(c.dividends_musd, safe_divide(assets, c.assets_to_equity)),
         margin_change=c.operating_margin_pct - c.operating_margin_1y_ago_pct,
         # A young firm repeats its return since listing in each longer horizon.
         **{

@@ -6,7 +6,7 @@ import pandas as pd
 from deal_pipeline.features.closes import NEIGHBOUR_DAYS, SMALL_SPLIT_TOLERANCE, SPLIT_SIZED_MOVE
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS
-from deal_pipeline.features.ratios import over, public_on
+from deal_pipeline.features.ratios import public_on, safe_divide
 from deal_pipeline.ingest.entities import parties
 
 RETURN_DAYS = {"3m": 91, "6m": 182, "1y": 365, "2y": 730, "3y": 1096, "4y": 1461, "5y": 1826}
@@ -80,16 +80,16 @@ def _rsi(stated: pd.Series, moves: pd.DataFrame, days: int) -> pd.Series:
     """Wilder's index, once there are as many moves as it has days."""
     weighted = moves.log_return * (1 - 1 / days) ** moves.later_moves
     gains = weighted.clip(lower=0).groupby(moves.row)
-    index = 100 * over(gains.sum(), weighted.abs().groupby(moves.row).sum())
+    index = 100 * safe_divide(gains.sum(), weighted.abs().groupby(moves.row).sum())
     return index.where(gains.count() >= days).fillna(stated).where(stated.notna())
 
 
 def _valuation(rows: pd.DataFrame, growth: pd.Series) -> dict[str, pd.Series]:
     """The figures that move with the share price, while the accounts and the number of shares stand still."""
     gain = rows.market_cap_musd * (growth - 1)
-    enterprise_growth = 1 + over(gain, rows.enterprise_value_musd).fillna(0)
-    equity_to_assets = over(rows.price_to_book.abs(), rows.assets_to_equity.abs())
-    equity_to_assets = over(rows.market_cap_musd, rows.total_assets_musd).fillna(equity_to_assets).fillna(0)
+    enterprise_growth = 1 + safe_divide(gain, rows.enterprise_value_musd).fillna(0)
+    equity_to_assets = safe_divide(rows.price_to_book.abs(), rows.assets_to_equity.abs())
+    equity_to_assets = safe_divide(rows.market_cap_musd, rows.total_assets_musd).fillna(equity_to_assets).fillna(0)
     return {
         "market_cap_musd": rows.market_cap_musd * growth,
         "enterprise_value_musd": rows.enterprise_value_musd + gain.fillna(0),

@@ -116,9 +116,11 @@ def first_terms(deals: pd.DataFrame) -> pd.DataFrame:
 
 
 def deal_terms(deals: pd.DataFrame) -> pd.DataFrame:
-    cash, stock = deals.has_cash == 1, (deals.has_stock == 1) | deals.exchange_ratio.notna()
+    cash = deals.has_cash == 1
+    stock = (deals.has_stock == 1) | deals.exchange_ratio.notna()
     payments = np.select([cash & stock, cash, stock], ["cash and stock", "cash", "stock"], "not stated")
-    payment, kind = pd.Series(payments, deals.index, dtype="str"), bidder_kind(deals)
+    payment = pd.Series(payments, deals.index, dtype="str")
+    kind = bidder_kind(deals)
     size = pd.cut(deals.value_musd, [*SIZES.values(), np.inf], right=False, labels=list(SIZES)).astype("str")
     pricing = deals.offer_price_usd.isna().map({True: ", no price per share", False: ""}).astype("str")
     bidder_name = deals.bidder_name.str.lower().str.replace(r"\s*\(.*?\)|, the$|\.", "", regex=True)

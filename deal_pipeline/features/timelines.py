@@ -81,7 +81,8 @@ class DailySeries:
     def find(self, companies: pd.DataFrame, on: pd.Series, within_days: int) -> Array:
         """For each `parties` row, the series that had a value in the days before its date, or -1."""
         links = link(companies, self._names)
-        names, eve = self._names.loc[links.right].set_axis(links.index), day_numbers(on[links.left]) - 1
+        names = self._names.loc[links.right].set_axis(links.index)
+        eve = day_numbers(on[links.left]) - 1
         is_live = ~np.isnan(self.latest(names.series.to_numpy(), eve, within_days)[0])
         links = links.assign(series=names.series)[is_live & (names.since <= eve) & ~(names.until <= eve)]
         found = surest(links, ["left"], "series").set_index("left").series

@@ -119,7 +119,8 @@ class NumberCells:
             stored = np.array(
                 [isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool) for cell in cells], bool
             )
-        self._index, self._is_text = cells.index, ~stored
+        self._index = cells.index
+        self._is_text = ~stored
         self._stored = cells[stored].to_numpy(float, na_value=np.nan)
         self._text = bare = _trimmed(cells[self._is_text])
         is_decorated = _true(pc.match_substring_regex(bare, "[^0-9.,eE+-]|-$")).any()
@@ -128,7 +129,8 @@ class NumberCells:
             bare = pc.if_else(pc.match_substring_regex(bare, "[\uff10-\uff19]"), pc.utf8_normalize(bare, "NFKC"), bare)
             for pattern, replacement in _UNDECORATED:
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
-        self._bare, self._is_decorated = bare, is_decorated
+        self._bare = bare
+        self._is_decorated = is_decorated
         self._fits = {mark: _true(pc.match_substring_regex(bare, f"^{pattern}$")) for mark, pattern in _NUMBER.items()}
 
     def _where(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:

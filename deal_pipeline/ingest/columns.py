@@ -30,7 +30,8 @@ from deal_pipeline.settings.tables import FileSettings
 # A year may be given as a fiscal year, or as its last day.
 YEAR = r"(?i)^(?:FY ?|31\D12\D|12\D31\D)(\d{4})$|^(\d{4})-12-31(?:[ T].*)?$"
 # Per cents are seldom this often within 1 of zero, and fractions nearly always are.
-FRACTION_SHARE, MIN_FRACTIONS = 0.8, 5
+FRACTION_SHARE = 0.8
+MIN_FRACTIONS = 5
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class ColumnReader:
     ) -> None:
         """`derived` has the cells of the columns that an expression gives."""
         self._derived = derived or {}
-        self._body, self._found, self._mapping = body, found, mapping
+        self._body = body
+        self._found = found
+        self._mapping = mapping
         self._table = table
         self._sources = found.layout.columns
         self._cells = {
@@ -115,7 +118,8 @@ class ColumnReader:
             rows[name] = rows[name].mask(is_impossible)
 
     def _marks(self, column: Column, header: str) -> pd.Series:
-        of_cells, of_header = self._numbers[column, header].currency(), self._sources[column.name].currency
+        of_cells = self._numbers[column, header].currency()
+        of_header = self._sources[column.name].currency
         return of_cells.reindex(self._body.index).fillna(of_header) if of_header else of_cells
 
     def _cells_of(self, column: Column, source: Source) -> dict[str, pd.Series]:
@@ -149,7 +153,8 @@ class ColumnReader:
         return cells
 
     def _parse(self, column: Column, header: str) -> pd.Series:
-        cells, source = self._cells[column, header], self._sources[column.name]
+        cells = self._cells[column, header]
+        source = self._sources[column.name]
         if column.kind is Kind.DATE:
             return self._parse_dates(self._dates[column, header], source, header)
         if column.kind is Kind.TIME:
@@ -190,7 +195,8 @@ class ColumnReader:
         values = cells.values(self._decimal_mark(cells, header))
         if column.kind is Kind.INTEGER:
             return values.where(values % 1 == 0)
-        is_pct, has_sign = column.name.endswith("_pct"), cells.is_per_cent()
+        is_pct = column.name.endswith("_pct")
+        has_sign = cells.is_per_cent()
         if is_pct and unit is None and self._may_be_fractions(values.to_numpy()[~has_sign], bool(has_sign.any())):
             raise PipelineError(
                 f"column {header!r} looks like fractions, not per cent. "
@@ -200,7 +206,8 @@ class ColumnReader:
 
     def _may_be_fractions(self, bare: NDArray[np.float64], beside_per_cents: bool) -> bool:
         """A vendor's unit is known, except in a workbook: there 25% is 0.25 with a format, which can be lost."""
-        is_workbook, sizes = self._found.sheet.is_workbook, np.abs(bare[np.abs(bare) > 0])
+        is_workbook = self._found.sheet.is_workbook
+        sizes = np.abs(bare[np.abs(bare) > 0])
         is_enough = len(sizes) >= (1 if is_workbook and beside_per_cents else MIN_FRACTIONS)
         is_open = is_workbook or self._found.layout.name == OWN_LAYOUT
         return is_open and is_enough and bool((sizes <= 1).mean() >= FRACTION_SHARE)

@@ -8,7 +8,8 @@ import pandas as pd
 from deal_pipeline.ingest.freshness import USUAL_FRESH_DAYS
 
 # A year with under a tenth of the events that the year before would lead one to expect has lost its file.
-THIN_SHARE, MIN_EXPECTED = 0.1, 20
+THIN_SHARE = 0.1
+MIN_EXPECTED = 20
 TOO_UNLIKELY = 0.001
 
 
@@ -49,9 +50,12 @@ def covered_span(
 
 def missing_years(events: pd.Series, first: pd.Timestamp, last: pd.Timestamp) -> list[int]:
     """Each year is judged by those before it alone, so that later rows cannot change the verdict."""
-    counts, usual, missing = events[events <= last].dt.year.value_counts(), 0, []
+    counts = events[events <= last].dt.year.value_counts()
+    usual = 0
+    missing = []
     for year in range(first.year, last.year + 1):
-        count, is_whole = counts.get(year, 0), pd.Timestamp(year, 12, 31) <= last
+        count = counts.get(year, 0)
+        is_whole = pd.Timestamp(year, 12, 31) <= last
         expected = usual * (1 if is_whole else last.day_of_year / 365)
         if (is_whole and not count) or (expected >= MIN_EXPECTED and count < THIN_SHARE * expected):
             missing.append(year)

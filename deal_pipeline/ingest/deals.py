@@ -19,7 +19,8 @@ def with_dead_rumours(deals: pd.DataFrame) -> pd.DataFrame:
 
 def settle_dates(deals: pd.DataFrame, known_after_days: int) -> tuple[pd.DataFrame, list[str]]:
     """Fills `outcome_known_on`, and keeps only the dates that a deal's status can have."""
-    is_rumour, is_resolved = deals.status == "rumoured", deals.status.isin(RESOLVED)
+    is_rumour = deals.status == "rumoured"
+    is_resolved = deals.status.isin(RESOLVED)
     resolved_on = deals.resolved_on.where(is_resolved)
     assumed = deals.announced_on + pd.Timedelta(days=known_after_days)
     known_on = resolved_on.fillna(assumed).mask(resolved_on < deals.announced_on, deals.announced_on)

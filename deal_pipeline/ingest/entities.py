@@ -64,7 +64,8 @@ def _may_be_one_listing(pairs: pd.DataFrame) -> pd.Series:
 
 def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     """Every pair of `parties` rows that are one company: `left` and `right` labels, and the best `method`."""
-    left, right = left.reset_index(names="left"), right.reset_index(names="right")
+    left = left.reset_index(names="left")
+    right = right.reset_index(names="right")
     found: list[pd.DataFrame] = []
     for method, column in enumerate(METHODS):
         if found and not (left[column].notna().any() and right[column].notna().any()):
@@ -73,7 +74,8 @@ def link(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
         if pairs.empty and found:
             continue
         for other in MUST_AGREE.get(column, ()):
-            own, theirs = pairs[other], pairs[f"{other}_right"]
+            own = pairs[other]
+            theirs = pairs[f"{other}_right"]
             pairs = pairs[own.isna() | theirs.isna() | (own == theirs)]
         if column == "ticker":
             pairs = pairs[_may_be_one_listing(pairs)]

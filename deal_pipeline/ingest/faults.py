@@ -97,9 +97,11 @@ def is_summary_row(companies: pd.DataFrame) -> pd.Series:
 
 def second_header(found: Located, table: Table, reason: pd.Series) -> str | None:
     """Exports pasted into one file can be read only if their columns agree. A row next to the header is its label."""
-    cells, first = found.sheet.cells, found.header_row
+    cells = found.sheet.cells
+    first = found.header_row
     suspects = cells.index[cells.index < first - 1].union(reason.iloc[1:].dropna().index[:MAX_HEADER_SUSPECTS])
-    headers, known = list(map(fold, found.written)), found.layout.headers
+    headers = list(map(fold, found.written))
+    known = found.layout.headers
     for row, *texts in cells.loc[suspects].itertuples():
         words = [fold(text) if isinstance(text, str) else "" for text in texts]
         differs = any(word not in ("", own) and {word, own} & known for word, own in zip(words, headers, strict=True))

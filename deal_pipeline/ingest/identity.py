@@ -54,7 +54,8 @@ def _clashes(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
         {"target": _spellings(deals.target_name), "bidder": _keys(deals.bidder_name), "on": deals.announced_on}
     )
     first = facts.groupby([deals[name] for name in key]).transform("first", skipna=False)
-    agrees, differs = facts == first, (facts != first) & facts.notna() & first.notna()
+    agrees = facts == first
+    differs = (facts != first) & facts.notna() & first.notna()
     is_renamed = agrees.bidder & agrees.on
     is_far = ((facts.on - first.on).abs() > MAX_REDATING) & ~agrees.bidder
     return deals[(differs.target & ~is_renamed) | (differs.bidder & differs.on) | is_far]
@@ -95,7 +96,9 @@ def _deal_groups(deals: pd.DataFrame) -> pd.Series:
     """One deal: the same id, the same parties and date in different files, or a rumour and its announcement."""
     if deals.file.nunique() < 2 and not (deals.status == "rumoured").any():
         return deals.deal_id
-    target, bidder, news = _keys(deals.target_name), _keys(deals.bidder_name), _target_and_date(deals)
+    target = _keys(deals.target_name)
+    bidder = _keys(deals.bidder_name)
+    news = _target_and_date(deals)
     # A file that names no bidder means the only one that other files name.
     is_implied = (bidder.groupby(news).transform("nunique") == 1) & (
         bidder.groupby([news, deals.file]).transform("count") == 0

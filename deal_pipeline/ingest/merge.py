@@ -103,7 +103,8 @@ def _conflicts(repeated: pd.DataFrame, winners: pd.DataFrame, table: Table, revi
     """The cells that differ from those kept. The terms of the `revised` rows are later news, and no conflict."""
     found = [pd.DataFrame(columns=CONFLICT_COLUMNS)]
     for column in table.columns if len(repeated) else ():
-        value, kept = repeated[column.name], winners[column.name]
+        value = repeated[column.name]
+        kept = winners[column.name]
         differs = (value.notna() & kept.notna() & (value != kept)).astype(bool)
         if column.kind is Kind.NUMBER:
             differs &= (value - kept).abs() > 1e-9 * kept.abs()

@@ -240,7 +240,8 @@ def _typed_rows(
     usable = rows.index[rows.reason.isna()]
     for name, cells in reader.unreadable.items():
         if len(cells) and len(bad := cells[cells.index.isin(usable)]):
-            summary.bad_cells[name], summary.bad_examples[name] = len(bad), f"row {bad.index[0]}: {bad.iloc[0][:80]!r}"
+            summary.bad_cells[name] = len(bad)
+            summary.bad_examples[name] = f"row {bad.index[0]}: {bad.iloc[0][:80]!r}"
     if fault := faults.too_many_bad_values(rows.reason, [str(each) for each in counted if not each.passed]):
         summary.fault = f"{summary.file}: {fault}"
     return rows

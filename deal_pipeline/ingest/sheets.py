@@ -170,7 +170,8 @@ def _text_sheet(path: Path, encoding: str | None) -> Sheet:
     rows = columns = 0
     try:
         while block := list(islice(reader, BLOCK_ROWS)):
-            rows, columns = rows + len(block), max(columns, *map(len, block))
+            rows = rows + len(block)
+            columns = max(columns, *map(len, block))
             refuse_shape(rows, columns)
             blocks.append(pd.DataFrame(dict(enumerate(zip_longest(*block))), range(len(block)), dtype="str"))
     except csv.Error as error:

@@ -54,7 +54,8 @@ def _column_number(letters: bytes) -> int:
 
 def _extent(sheet: bytes) -> tuple[int, int]:
     """Rows and columns up to the last filled cell. The reader reserves memory for all, however few are filled."""
-    rows, letters = b"0", {b"A"}
+    rows = b"0"
+    letters = {b"A"}
     for cell in re.finditer(rb'<(?:\w+:)?c (?:[^>]*? )??r="([A-Z]+)(\d+)"[^>]*(?<!/)>', sheet):
         rows = cell[2]
         letters.add(cell[1])

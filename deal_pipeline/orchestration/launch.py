@@ -151,7 +151,8 @@ def experiment(path: Path, name: str, years: range | None) -> list[str]:
     """Runs an experiment on some years, or on the newest fully labelled one, and gives its leaders."""
     pipeline, home = _pipeline(path, years, date.today())
     assets = pipeline.assets_of(name)
-    results, report = f"{slug(name)}/results", f"{slug(name)}/report"
+    results = f"{slug(name)}/results"
+    report = f"{slug(name)}/report"
     with _requester(pipeline, slug(name), home.as_of) as requester:
         sample = [asset for asset in assets if asset not in (results, report)]
         requester.request(sample, years_with_data(path, home.as_of))

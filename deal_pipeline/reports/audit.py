@@ -5,31 +5,35 @@ from duckdb import DuckDBPyConnection
 
 from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.reports.pages import render
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.training.matches import by_outcome
 
-TABLE, FILE, STUDY = Shown("table_name", "Table"), Shown("file", "File"), Shown("study", "Study")
-ROWS, WHY, YEAR = (Shown("rows", "Rows", "count"), Shown("reason", "Why", "words"), Shown("year", "Year", "year"))
+TABLE = DisplayColumn("table_name", "Table")
+FILE = DisplayColumn("file", "File")
+STUDY = DisplayColumn("study", "Study")
+ROWS = DisplayColumn("rows", "Rows", "count")
+WHY = DisplayColumn("reason", "Why", "words")
+YEAR = DisplayColumn("year", "Year", "year")
 ACCOUNTS = [
-    *(TABLE, *(Shown(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged"))),
+    *(TABLE, *(DisplayColumn(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged"))),
     *(
-        Shown("bad_cells", "Bad cells, now missing", "count"),
-        Shown("first", "From", "date"),
-        Shown("last", "Complete through", "date"),
+        DisplayColumn("bad_cells", "Bad cells, now missing", "count"),
+        DisplayColumn("first", "From", "date"),
+        DisplayColumn("last", "Complete through", "date"),
     ),
 ]
 MATCHES = [
-    *(STUDY, Shown("link", "Link"), Shown("with_event", "Matched: with the event", "share")),
-    *(Shown("without_event", "Matched: without it", "share"), Shown("verdict", "Verdict", "words")),
+    *(STUDY, DisplayColumn("link", "Link"), DisplayColumn("with_event", "Matched: with the event", "share")),
+    *(DisplayColumn("without_event", "Matched: without it", "share"), DisplayColumn("verdict", "Verdict", "words")),
 ]
 BY_LAYOUT = "the vendor's layout"
 BY_AUDIT = "the leak audit"
 BY_SETTING = "your settings"
 WITHHELD = [
-    Shown("header", "Column", "words"),
-    Shown("place", "Table or study"),
-    Shown("by", "Withheld by"),
-    Shown("years", "Years", "words"),
+    DisplayColumn("header", "Column", "words"),
+    DisplayColumn("place", "Table or study"),
+    DisplayColumn("by", "Withheld by"),
+    DisplayColumn("years", "Years", "words"),
     WHY,
 ]
 
@@ -88,7 +92,7 @@ def audit_page(
 ) -> bytes:
     """The page, from `views` of the rejects, conflicts and findings, and each study's setting `withhold`."""
 
-    def listed(query: str, *columns: Shown) -> Listing:
+    def listed(query: str, *columns: DisplayColumn) -> Listing:
         return Listing(views.sql(query).df(), list(columns), page_rows=12)
 
     accounts = pd.DataFrame(_account(name, table) for name, table in tables.items() if table.read)
@@ -105,28 +109,30 @@ def audit_page(
             [
                 TABLE,
                 FILE,
-                Shown("layout", "Layout"),
-                Shown("rows_read", "Rows", "count"),
-                Shown("notes", "Notes", "words"),
+                DisplayColumn("layout", "Layout"),
+                DisplayColumn("rows_read", "Rows", "count"),
+                DisplayColumn("notes", "Notes", "words"),
             ],
             page_rows=12,
         ),
-        columns=Listing(columns[columns.use != "withheld"], [TABLE, Shown("header", "Header", "words")], page_rows=12),
+        columns=Listing(
+            columns[columns.use != "withheld"], [TABLE, DisplayColumn("header", "Header", "words")], page_rows=12
+        ),
         rejects=listed(
             "SELECT table_name, file, split_part(reason, ': ', 1) AS reason, count(*) AS rows, "
             "min(row_number) AS first FROM rejects GROUP BY ALL ORDER BY rows DESC, 1, 2, 3",
-            *(TABLE, FILE, WHY, ROWS, Shown("first", "First row", "count")),
+            *(TABLE, FILE, WHY, ROWS, DisplayColumn("first", "First row", "count")),
         ),
         conflicts=listed(
             "FROM conflicts LIMIT 5000",
             *(
                 TABLE,
                 FILE,
-                Shown("row_number", "Row", "count"),
-                Shown("key", "About", "words"),
-                Shown("column", "Column"),
+                DisplayColumn("row_number", "Row", "count"),
+                DisplayColumn("key", "About", "words"),
+                DisplayColumn("column", "Column"),
             ),
-            *(Shown("value", "This row gives", "words"), Shown("kept", "Kept", "words")),
+            *(DisplayColumn("value", "This row gives", "words"), DisplayColumn("kept", "Kept", "words")),
         ),
         left_out=listed(
             "SELECT study, reason, count(*) AS rows FROM left_out GROUP BY ALL ORDER BY ALL", STUDY, WHY, ROWS
@@ -137,20 +143,20 @@ def audit_page(
             "FROM drift",
             STUDY,
             YEAR,
-            Shown("feature", "Column", "words"),
-            Shown("kind", "Kind"),
-            Shown("detail", "Finding", "words"),
+            DisplayColumn("feature", "Column", "words"),
+            DisplayColumn("kind", "Kind"),
+            DisplayColumn("detail", "Finding", "words"),
         ),
         matches=Listing(_match_verdicts(matches), MATCHES),
         matches_by_year=Listing(
             matches,
             [
                 STUDY,
-                Shown("link", "Link"),
+                DisplayColumn("link", "Link"),
                 YEAR,
-                Shown("outcome", "Outcome", "count"),
+                DisplayColumn("outcome", "Outcome", "count"),
                 ROWS,
-                Shown("rate", "Matched", "share"),
+                DisplayColumn("rate", "Matched", "share"),
             ],
             page_rows=8,
         ),

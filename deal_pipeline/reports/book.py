@@ -7,41 +7,45 @@ from typing import Any
 import pandas as pd
 
 from deal_pipeline.reports.pages import Links, render
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.trading.book import NO_MATCH, Book, exposures, held, totals
 
 LARGEST = 5
-NAME = Shown("name", "Name", "words")
-SHARES = Shown("shares", "Shares", "count", "Negative for a short position")
-BREAKS = Shown("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows")
+NAME = DisplayColumn("name", "Name", "words")
+SHARES = DisplayColumn("shares", "Shares", "count", "Negative for a short position")
+BREAKS = DisplayColumn("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows")
 FIGURES = [
-    Shown("value_usd", "Net value, $", "count", "Shares x price"),
-    Shown("gain_if_completed_usd", "Gain if completed, $", "count", "Shares x (offer - price)"),
-    Shown("loss_if_broken_usd", "Loss if broken, $", "count", "Shares x (price - break price). Negative is a gain"),
-    Shown("expected_gain_usd", "Expected gain, $", "count", "Value x the deal sheet's expected return"),
+    DisplayColumn("value_usd", "Net value, $", "count", "Shares x price"),
+    DisplayColumn("gain_if_completed_usd", "Gain if completed, $", "count", "Shares x (offer - price)"),
+    DisplayColumn(
+        "loss_if_broken_usd", "Loss if broken, $", "count", "Shares x (price - break price). Negative is a gain"
+    ),
+    DisplayColumn("expected_gain_usd", "Expected gain, $", "count", "Value x the deal sheet's expected return"),
 ]
 POSITIONS = [
     NAME,
-    Shown("ticker", "Ticker", "ticker"),
-    Shown("state", "State"),
+    DisplayColumn("ticker", "Ticker", "ticker"),
+    DisplayColumn("state", "State"),
     SHARES,
     *FIGURES,
-    Shown("failure_probability", "Fails", "share", "The chance that it does not complete as announced"),
+    DisplayColumn("failure_probability", "Fails", "share", "The chance that it does not complete as announced"),
     BREAKS,
-    Shown("note", "Note", "remark", "Why a figure is n/a, or what it assumes"),
-    Shown("price_usd", "Price, $", "money"),
-    Shown("priced_on", "Price date", "date"),
-    Shown("offer_usd", "Offer, $", "money"),
-    Shown("break_price_usd", "Break price, $", "money"),
-    Shown("cost", "Cost, $", "money", "Of one share", is_printed=False),
-    Shown("gain_on_cost_usd", "Gain so far, $", "count", "Shares x (price - cost)", is_printed=False),
-    Shown("bidder_name", "Bidder", "words", is_printed=False),
-    Shown("deal_id", "Deal", is_printed=False),
+    DisplayColumn("note", "Note", "remark", "Why a figure is n/a, or what it assumes"),
+    DisplayColumn("price_usd", "Price, $", "money"),
+    DisplayColumn("priced_on", "Price date", "date"),
+    DisplayColumn("offer_usd", "Offer, $", "money"),
+    DisplayColumn("break_price_usd", "Break price, $", "money"),
+    DisplayColumn("cost", "Cost, $", "money", "Of one share", is_printed=False),
+    DisplayColumn("gain_on_cost_usd", "Gain so far, $", "count", "Shares x (price - cost)", is_printed=False),
+    DisplayColumn("bidder_name", "Bidder", "words", is_printed=False),
+    DisplayColumn("deal_id", "Deal", is_printed=False),
 ]
 WATCHED = ("name", "ticker", "state", "failure_probability", "break_probability", "note", "bidder_name", "deal_id")
 EXPOSURES = [
     NAME,
-    Shown("worst_usd", "At risk, $", "count", "A long position's loss on a break, and a short one's on completion"),
+    DisplayColumn(
+        "worst_usd", "At risk, $", "count", "A long position's loss on a break, and a short one's on completion"
+    ),
     SHARES,
     *FIGURES,
     BREAKS,
@@ -84,7 +88,7 @@ def book_page(book: Book, links: Links, data_end: date, is_simulated: bool) -> b
     watched = book.rows.drop(positions.index)
     largest = exposures(book.rows).head(LARGEST)
 
-    def listing(rows: pd.DataFrame, columns: list[Shown]) -> Listing:
+    def listing(rows: pd.DataFrame, columns: list[DisplayColumn]) -> Listing:
         return Listing(rows, columns, links.of(rows), page_rows=25, watched=pd.Series(True, rows.index))
 
     return render(

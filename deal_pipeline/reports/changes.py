@@ -3,19 +3,19 @@
 from datetime import datetime
 
 from deal_pipeline.reports.pages import Links
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.trading import facts
 from deal_pipeline.trading.changes import KINDS, Changes, in_words
 
 # So many of each kind are named in a run's summary.
 NAMED = 3
 COLUMNS = [
-    Shown("name", "Name", "words"),
-    Shown("ticker", "Ticker", "ticker"),
-    Shown("kind", "What"),
-    Shown("dated_on", "Date", "date"),
-    Shown("change", "Move", "points", "Of the chance of failure, with the steps that moved most"),
-    Shown("detail", "How or why", "remark"),
+    DisplayColumn("name", "Name", "words"),
+    DisplayColumn("ticker", "Ticker", "ticker"),
+    DisplayColumn("kind", "What"),
+    DisplayColumn("dated_on", "Date", "date"),
+    DisplayColumn("change", "Move", "points", "Of the chance of failure, with the steps that moved most"),
+    DisplayColumn("detail", "How or why", "remark"),
 ]
 LABELS = {
     facts.ENDED: "deals ended",

@@ -9,7 +9,7 @@ from deal_pipeline.evaluation.metrics import DRAWS, LABELS
 from deal_pipeline.experiments.own_recipes import METRICS, RecipeComparison
 from deal_pipeline.reports import plots
 from deal_pipeline.reports.pages import render
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -41,7 +41,7 @@ def _method(comparison: RecipeComparison, is_simulated: bool) -> str:
 
 def _csv(rows: pd.DataFrame, is_simulated: bool) -> bytes:
     rows = rows.assign(is_simulated=is_simulated)
-    return Listing(rows, [Shown(name, name) for name in rows]).as_csv()
+    return Listing(rows, [DisplayColumn(name, name) for name in rows]).as_csv()
 
 
 def _latex(comparison: RecipeComparison, name: str, is_simulated: bool) -> bytes:
@@ -119,8 +119,11 @@ def comparison_files(name: str, comparison: RecipeComparison, is_simulated: bool
         f"{name}.years.csv": _csv(comparison.yearly, is_simulated),
         f"{name}.years.svg": _svg(by_year),
     }
-    columns = [Shown("recipe", "Recipe"), *(Shown(figure, label, "metric") for figure, label in FIGURES.items())]
-    yearly_columns = [Shown("year", "Year", "year"), *columns, Shown("note", "Note", "words")]
+    columns = [
+        DisplayColumn("recipe", "Recipe"),
+        *(DisplayColumn(figure, label, "metric") for figure, label in FIGURES.items()),
+    ]
+    yearly_columns = [DisplayColumn("year", "Year", "year"), *columns, DisplayColumn("note", "Note", "words")]
     page = render(
         "comparison",
         name,

@@ -11,7 +11,7 @@ from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.answers import answer
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.recipes import MEANING, meanings
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.studies import STUDIES
 
 
@@ -21,16 +21,19 @@ def _year_section(experiment: Experiment, design: Design, year: int, comparison:
     board = comparison.board
     verdict = board.within_noise.map({True: "within noise", False: "worse"}).mask(board.index == 0, "best")
     metrics = sorted(listings.METRICS, key=lambda column: column.name != experiment.ranked_by)
-    over_seeds = [Shown("worst_seed", "Worst seed", "metric"), Shown("best_seed", "Best seed", "metric")]
+    over_seeds = [
+        DisplayColumn("worst_seed", "Worst seed", "metric"),
+        DisplayColumn("best_seed", "Best seed", "metric"),
+    ]
     columns = [
-        Shown("recipe", "Recipe"),
+        DisplayColumn("recipe", "Recipe"),
         metrics[0],
         *(over_seeds if board.seeds[0] > 1 else []),
-        Shown("gap", "Gap to the best", "metric"),
-        Shown("verdict", "Verdict"),
+        DisplayColumn("gap", "Gap to the best", "metric"),
+        DisplayColumn("verdict", "Verdict"),
         *metrics[1:],
         MEANING,
-        Shown("note", "Note", "words"),
+        DisplayColumn("note", "Note", "words"),
     ]
     images = {}
     if "shap" in parts:
@@ -59,15 +62,15 @@ def _year_section(experiment: Experiment, design: Design, year: int, comparison:
         "dropped": Listing(
             comparison.dropped.assign(label=comparison.dropped.feature.map(labels)),
             [
-                Shown("feature", "Column"),
-                Shown("label", "Meaning", "words"),
-                Shown("reason", "Why", "words"),
-                Shown("recipes", "Recipes that lack it", "count"),
+                DisplayColumn("feature", "Column"),
+                DisplayColumn("label", "Meaning", "words"),
+                DisplayColumn("reason", "Why", "words"),
+                DisplayColumn("recipes", "Recipes that lack it", "count"),
             ],
         ),
         "images": images,
         "agreement": Listing(
-            agreement, [Shown(name, name, "text" if name == "recipe" else "number") for name in agreement]
+            agreement, [DisplayColumn(name, name, "text" if name == "recipe" else "number") for name in agreement]
         ),
     }
 

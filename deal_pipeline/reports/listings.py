@@ -6,75 +6,85 @@ import pandas as pd
 
 from deal_pipeline.evaluation.metrics import LABELS
 from deal_pipeline.reports.pages import company_links, detail_links
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.studies.study import Study
 
-REASONS = Shown(
+REASONS = DisplayColumn(
     "reasons", "Top reasons", "reasons", "The strongest themes, in points of probability, each with its main input"
 )
-MISSING = Shown("missing_pct", "Inputs missing", "pct")
-METRICS = [Shown(name, label, "number" if name == "lift" else "metric") for name, label in LABELS.items()]
-ON_BROKEN_DEALS = Shown("broken_roc_auc", "ROC AUC, broken deals", "metric", "Broken against completed deals alone")
+MISSING = DisplayColumn("missing_pct", "Inputs missing", "pct")
+METRICS = [DisplayColumn(name, label, "number" if name == "lift" else "metric") for name, label in LABELS.items()]
+ON_BROKEN_DEALS = DisplayColumn(
+    "broken_roc_auc", "ROC AUC, broken deals", "metric", "Broken against completed deals alone"
+)
 DEAL_SHEET = [
-    Shown("name", "Target", "words"),
-    Shown("bidder_name", "Bidder", "words"),
-    Shown("days_pending", "Days open", "count"),
-    Shown("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
-    Shown("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows"),
-    Shown("change", "Change", "points", "Since the last run that changed the sheet"),
-    Shown("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
-    Shown("spread_pct", "Spread", "pct", "Offer over price"),
-    Shown("price_note", "Price note", "words", "Why a figure is n/a, or may be wrong"),
-    Shown("annualised_spread_pct", "Annualised spread", "pct", "Spread x 365 / days to the expected close"),
-    Shown("implied_completion", "Market-implied completion", "share", "(price - break) / (offer - break)"),
-    Shown("completion_probability", "Our completion", "share", is_printed=False),
-    Shown("gap", "Edge", "points", "Our chance of completion less the market's"),
-    Shown("expected_return_pct", "Expected return", "pct", "What a share fetches in each ending, weighed by our odds"),
+    DisplayColumn("name", "Target", "words"),
+    DisplayColumn("bidder_name", "Bidder", "words"),
+    DisplayColumn("days_pending", "Days open", "count"),
+    DisplayColumn("failure_probability", "Fails", "share", "The chance of failure, given that the deal is still open"),
+    DisplayColumn("break_probability", "Breaks", "share", "The chance that it fails and no better bid follows"),
+    DisplayColumn("change", "Change", "points", "Since the last run that changed the sheet"),
+    DisplayColumn("expected_close_on", "Expected close", "date", "The median date, if the deal completes"),
+    DisplayColumn("spread_pct", "Spread", "pct", "Offer over price"),
+    DisplayColumn("price_note", "Price note", "words", "Why a figure is n/a, or may be wrong"),
+    DisplayColumn("annualised_spread_pct", "Annualised spread", "pct", "Spread x 365 / days to the expected close"),
+    DisplayColumn("implied_completion", "Market-implied completion", "share", "(price - break) / (offer - break)"),
+    DisplayColumn("completion_probability", "Our completion", "share", is_printed=False),
+    DisplayColumn("gap", "Edge", "points", "Our chance of completion less the market's"),
+    DisplayColumn(
+        "expected_return_pct", "Expected return", "pct", "What a share fetches in each ending, weighed by our odds"
+    ),
     replace(REASONS, hint="What has happened since, and the first forecast's strongest themes, in its points"),
-    Shown("price_usd", "Price, $", "money"),
-    Shown("priced_on", "Price date", "date"),
-    Shown("offer_usd", "Offer, $", "money"),
-    Shown("revised_on", "Offer revised", "date", is_printed=False),
-    Shown("break_price_usd", "Break price, $", "money", "The last close before the first news, moved with the market"),
-    Shown("close_from", "Close from", "date", "One close in ten comes earlier", is_printed=False),
-    Shown("close_by", "Close by", "date", "One close in ten comes later", is_printed=False),
-    Shown("outbid_probability", "Outbid", "share", "The chance that a better bid replaces it", is_printed=False),
-    Shown("first_probability", "Fails, first forecast", "share", is_printed=False),
-    Shown("kind", "Kind", "words", is_printed=False),
-    Shown("target_ticker", "Ticker", "ticker"),
-    Shown("announced_on", "Announced", "date"),
-    Shown("value_musd", "Value, $m", "count", is_printed=False),
+    DisplayColumn("price_usd", "Price, $", "money"),
+    DisplayColumn("priced_on", "Price date", "date"),
+    DisplayColumn("offer_usd", "Offer, $", "money"),
+    DisplayColumn("revised_on", "Offer revised", "date", is_printed=False),
+    DisplayColumn(
+        "break_price_usd", "Break price, $", "money", "The last close before the first news, moved with the market"
+    ),
+    DisplayColumn("close_from", "Close from", "date", "One close in ten comes earlier", is_printed=False),
+    DisplayColumn("close_by", "Close by", "date", "One close in ten comes later", is_printed=False),
+    DisplayColumn(
+        "outbid_probability", "Outbid", "share", "The chance that a better bid replaces it", is_printed=False
+    ),
+    DisplayColumn("first_probability", "Fails, first forecast", "share", is_printed=False),
+    DisplayColumn("kind", "Kind", "words", is_printed=False),
+    DisplayColumn("target_ticker", "Ticker", "ticker"),
+    DisplayColumn("announced_on", "Announced", "date"),
+    DisplayColumn("value_musd", "Value, $m", "count", is_printed=False),
     replace(MISSING, is_printed=False),
-    Shown("note", "Note", "words"),
-    Shown("deal_id", "Deal", is_printed=False),
-    Shown("probably_over", "Probably over", "words", "Evidence that the deal has ended", is_printed=False),
+    DisplayColumn("note", "Note", "words"),
+    DisplayColumn("deal_id", "Deal", is_printed=False),
+    DisplayColumn("probably_over", "Probably over", "words", "Evidence that the deal has ended", is_printed=False),
 ]
-CHANCE = Shown("probability", "Chance", "share")
-BAND = Shown("band", "Band", "band", "Low is under the base rate, and high is at least twice its odds")
-HIT_RATE = Shown("band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true")
-RANK = Shown("rank", "Rank", "count")
-INDUSTRY = Shown("industry", "Industry", "words")
-IN_INDUSTRY = Shown("industry_rank", "Rank in industry", "count")
-TARGET_TICKER = Shown("ticker", "Ticker", "ticker")
+CHANCE = DisplayColumn("probability", "Chance", "share")
+BAND = DisplayColumn("band", "Band", "band", "Low is under the base rate, and high is at least twice its odds")
+HIT_RATE = DisplayColumn(
+    "band_hit_rate", "Band's hit rate", "share", "How often earlier forecasts in this band came true"
+)
+RANK = DisplayColumn("rank", "Rank", "count")
+INDUSTRY = DisplayColumn("industry", "Industry", "words")
+IN_INDUSTRY = DisplayColumn("industry_rank", "Rank in industry", "count")
+TARGET_TICKER = DisplayColumn("ticker", "Ticker", "ticker")
 COMPANY_SCREEN = [
     RANK,
-    Shown("name", "Company", "words"),
-    Shown("id", "Ticker", "ticker"),
+    DisplayColumn("name", "Company", "words"),
+    DisplayColumn("id", "Ticker", "ticker"),
     CHANCE,
     BAND,
     HIT_RATE,
-    Shown("change", "Change", "points", "Since the snapshot before"),
+    DisplayColumn("change", "Change", "points", "Since the snapshot before"),
     INDUSTRY,
     IN_INDUSTRY,
     REASONS,
     MISSING,
-    Shown("campaign_on", "Campaign since", "date", "The first campaign after the snapshot"),
-    Shown("bid_on", "Bid since", "date", "The first bid after the snapshot"),
+    DisplayColumn("campaign_on", "Campaign since", "date", "The first campaign after the snapshot"),
+    DisplayColumn("bid_on", "Bid since", "date", "The first bid after the snapshot"),
 ]
 RUMOUR_LIST = [
     RANK,
-    Shown("name", "Target", "words"),
-    Shown("as_of", "First rumour", "date"),
+    DisplayColumn("name", "Target", "words"),
+    DisplayColumn("as_of", "First rumour", "date"),
     CHANCE,
     BAND,
     HIT_RATE,
@@ -82,20 +92,20 @@ RUMOUR_LIST = [
     IN_INDUSTRY,
     REASONS,
     MISSING,
-    Shown("id", "Deal"),
+    DisplayColumn("id", "Deal"),
     TARGET_TICKER,
 ]
 HISTORY = [
-    Shown("name", "Target", "words"),
-    Shown("bidder_name", "Bidder", "words"),
-    Shown("as_of", "Forecast on", "date"),
+    DisplayColumn("name", "Target", "words"),
+    DisplayColumn("bidder_name", "Bidder", "words"),
+    DisplayColumn("as_of", "Forecast on", "date"),
     CHANCE,
     BAND,
-    Shown("ending", "What happened", "words"),
-    Shown("value_musd", "Value, $m", "count"),
+    DisplayColumn("ending", "What happened", "words"),
+    DisplayColumn("value_musd", "Value, $m", "count"),
     REASONS,
     MISSING,
-    Shown("id", "Deal"),
+    DisplayColumn("id", "Deal"),
     TARGET_TICKER,
 ]
 

@@ -53,7 +53,8 @@ def _as_per_cent(*axis: Any) -> None:
 @plot
 def reliability(axes: Any, rows: pd.DataFrame) -> None:
     tenths = rows.groupby(np.ceil(10 * rows.probability.rank(pct=True)))
-    forecast, realised = tenths.probability.mean(), tenths.outcome.mean()
+    forecast = tenths.probability.mean()
+    realised = tenths.outcome.mean()
     axes.axline((0, 0), slope=1, color=MUTED, linestyle="--", label="Perfect")
     error = 1.96 * np.sqrt(realised * (1 - realised) / tenths.size())
     axes.errorbar(forecast, realised, error, fmt="o", color=ACCENT, label="A tenth of forecasts, with its 95% interval")

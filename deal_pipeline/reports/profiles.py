@@ -11,7 +11,7 @@ from deal_pipeline.features.history import OPEN_BID_DAYS
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.ratios import RATIOS, company_ratios, one_row_a_company, public_on, share_class_groups
 from deal_pipeline.reports.reasons import industry_medians
-from deal_pipeline.reports.tables import Shown
+from deal_pipeline.reports.tables import DisplayColumn
 from deal_pipeline.schema.dating import year_end
 from deal_pipeline.schema.events import LAPSE_DAYS
 
@@ -19,14 +19,14 @@ from deal_pipeline.schema.events import LAPSE_DAYS
 PROFILE_TABLES = ("valid_companies", "valid_campaigns", "valid_deals")
 PEERS = 8
 MEASURES = [
-    Shown("market_cap_musd", "Market value, $m", "count"),
-    Shown("return_1y_pct", "1-year return", "pct"),
-    Shown("return_3y_pct", "3-year return", "pct"),
-    Shown("ev_to_ebitda", "EV / EBITDA", "number"),
-    Shown("operating_margin_pct", "Operating margin", "pct"),
-    Shown("roic_pct", "ROIC", "pct"),
-    Shown("net_debt_to_ebitda", "Net debt / EBITDA", "number"),
-    Shown("insider_pct", "Insiders own", "pct"),
+    DisplayColumn("market_cap_musd", "Market value, $m", "count"),
+    DisplayColumn("return_1y_pct", "1-year return", "pct"),
+    DisplayColumn("return_3y_pct", "3-year return", "pct"),
+    DisplayColumn("ev_to_ebitda", "EV / EBITDA", "number"),
+    DisplayColumn("operating_margin_pct", "Operating margin", "pct"),
+    DisplayColumn("roic_pct", "ROIC", "pct"),
+    DisplayColumn("net_debt_to_ebitda", "Net debt / EBITDA", "number"),
+    DisplayColumn("insider_pct", "Insiders own", "pct"),
 ]
 CAMPAIGN = ["id", "activist", "started_on", "ended_on", "stake_pct", "is_current"]
 BID = ["id", "deal_id", "bidder_name", "announced_on", "resolved_on", "value_musd", "ending", "is_current"]

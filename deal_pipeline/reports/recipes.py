@@ -3,10 +3,10 @@
 from typing import Any
 
 from deal_pipeline.evaluation.track_record import FORECAST
-from deal_pipeline.reports.tables import Shown
+from deal_pipeline.reports.tables import DisplayColumn
 from deal_pipeline.settings.studies import STEP_KINDS, Recipe
 
-MEANING = Shown("meaning", "What it is", "remark")
+MEANING = DisplayColumn("meaning", "What it is", "remark")
 # By kind of step. A step that is not here goes by its own name.
 STEPS = {
     "imputer": {

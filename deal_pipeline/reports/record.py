@@ -5,28 +5,36 @@ import pandas as pd
 
 from deal_pipeline.evaluation.metrics import measure, resamples, with_intervals
 from deal_pipeline.reports.pages import render
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 
-STUDY, PUBLISHED = Shown("study", "List"), Shown("published_at", "Published", "date")
+STUDY = DisplayColumn("study", "List")
+PUBLISHED = DisplayColumn("published_at", "Published", "date")
 SUMMARY = [
-    *(STUDY, Shown("rows", "Published while open", "count"), Shown("ended", "Ended since", "count")),
-    *(Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")),
-    *(Shown("roc_auc", "ROC AUC", "metric"), Shown("brier", "Brier", "metric")),
+    *(STUDY, DisplayColumn("rows", "Published while open", "count"), DisplayColumn("ended", "Ended since", "count")),
+    *(DisplayColumn("mean_forecast", "Mean forecast", "share"), DisplayColumn("realised_rate", "Realised", "share")),
+    *(DisplayColumn("roc_auc", "ROC AUC", "metric"), DisplayColumn("brier", "Brier", "metric")),
 ]
 ENDED = [
-    *(STUDY, Shown("name", "Name", "words"), Shown("id", "Id"), Shown("as_of", "As of", "date"), PUBLISHED),
-    *(Shown("probability", "Forecast", "share"), Shown("happened", "Happened")),
+    *(
+        STUDY,
+        DisplayColumn("name", "Name", "words"),
+        DisplayColumn("id", "Id"),
+        DisplayColumn("as_of", "As of", "date"),
+        PUBLISHED,
+    ),
+    *(DisplayColumn("probability", "Forecast", "share"), DisplayColumn("happened", "Happened")),
 ]
 BATCHES = [
-    *(Shown("batch", "Number", "count"), PUBLISHED, STUDY, Shown("rows", "New or changed", "count")),
-    *(Shown("data_hash", "Data hash"), Shown("model_version", "Newest model")),
-    Shown("retracted_at", "Retracted", "date"),
-    Shown("why", "Why", "words"),
+    *(DisplayColumn("batch", "Number", "count"), PUBLISHED, STUDY, DisplayColumn("rows", "New or changed", "count")),
+    *(DisplayColumn("data_hash", "Data hash"), DisplayColumn("model_version", "Newest model")),
+    DisplayColumn("retracted_at", "Retracted", "date"),
+    DisplayColumn("why", "Why", "words"),
 ]
 
 
 def _summary(study: str, rows: pd.DataFrame) -> dict[str, object]:
-    ended, figures = rows.dropna(subset="outcome"), {}
+    ended = rows.dropna(subset="outcome")
+    figures = {}
     if ended.outcome.nunique() == 2:
         figures = with_intervals(
             measure(ended.outcome.to_numpy(), ended.probability.to_numpy(), np.nan, resamples(len(ended)))

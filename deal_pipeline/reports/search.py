@@ -6,16 +6,16 @@ from deal_pipeline.reports import listings
 from deal_pipeline.reports.company import CompanyPages
 from deal_pipeline.reports.pages import company_links
 from deal_pipeline.reports.parts import StudyReport
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.studies import STUDIES
 
 COLUMNS = [
-    Shown("name", "Name", "words"),
-    Shown("ticker", "Ticker", "ticker"),
-    Shown("kind", "Kind", "remark"),
-    Shown("state", "Forecast or state", "remark"),
-    Shown("bidder_name", "Bidder", "words"),
-    Shown("deal_id", "Deal"),
+    DisplayColumn("name", "Name", "words"),
+    DisplayColumn("ticker", "Ticker", "ticker"),
+    DisplayColumn("kind", "Kind", "remark"),
+    DisplayColumn("state", "Forecast or state", "remark"),
+    DisplayColumn("bidder_name", "Bidder", "words"),
+    DisplayColumn("deal_id", "Deal"),
 ]
 
 

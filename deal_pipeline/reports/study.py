@@ -15,7 +15,7 @@ from deal_pipeline.reports.details import Script, script_of
 from deal_pipeline.reports.pages import render
 from deal_pipeline.reports.reasons import Reasons, industry_medians, reasons_of
 from deal_pipeline.reports.recipes import MEANING, meanings
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.settings.studies import Recipe
 from deal_pipeline.studies.study import Study
 from deal_pipeline.trading.dossiers import Dossiers
@@ -24,7 +24,7 @@ from deal_pipeline.training.scores import by_recipe
 
 PLOTTED_ROWS = 800
 MOVERS = 5
-LEAD = Shown("lead_over_logit", "Lead over the logit", "metric", "In ROC AUC, with its paired interval")
+LEAD = DisplayColumn("lead_over_logit", "Lead over the logit", "metric", "In ROC AUC, with its paired interval")
 ABOUT_A_DEAL = [
     "id",
     "name",
@@ -110,9 +110,12 @@ class StudyPage:
         rows = self.listed
         overall = metrics[metrics.year.isna()]
         accuracy = [listings.METRICS[0], listings.ON_BROKEN_DEALS, *listings.METRICS[1:-1]]
-        counts = [Shown("rows", "Rows", "count"), Shown("events", "Events", "count")]
-        levels = [Shown("mean_forecast", "Mean forecast", "share"), Shown("realised_rate", "Realised", "share")]
-        leaks = [Shown("leaked", "Used a leak", "words")] if self.leaked else []
+        counts = [DisplayColumn("rows", "Rows", "count"), DisplayColumn("events", "Events", "count")]
+        levels = [
+            DisplayColumn("mean_forecast", "Mean forecast", "share"),
+            DisplayColumn("realised_rate", "Realised", "share"),
+        ]
+        leaks = [DisplayColumn("leaked", "Used a leak", "words")] if self.leaked else []
         page = render(
             "study",
             self.study.name,
@@ -130,17 +133,24 @@ class StudyPage:
             leaks=sorted({name for names in self.leaked.values() for name in names.split(", ")}),
             overall=Listing(
                 overall.assign(meaning=overall.recipe.map(meanings(self.recipes))),
-                [Shown("recipe", "Recipe"), MEANING, accuracy[0], LEAD, *accuracy[1:], *counts],
+                [DisplayColumn("recipe", "Recipe"), MEANING, accuracy[0], LEAD, *accuracy[1:], *counts],
                 empty="No outcome is known yet.",
             ),
             by_year=Listing(
                 metrics.dropna(subset="year").sort_values("year", ascending=False, kind="stable"),
-                [Shown("year", "Year", "year"), Shown("recipe", "Recipe"), *accuracy, *levels, *counts, *leaks],
+                [
+                    DisplayColumn("year", "Year", "year"),
+                    DisplayColumn("recipe", "Recipe"),
+                    *accuracy,
+                    *levels,
+                    *counts,
+                    *leaks,
+                ],
                 page_rows=12,
             ),
             gaps=Listing(
                 pd.DataFrame(list(self.gaps.items()), columns=["year", "why"]),
-                [Shown("year", "Year", "year"), Shown("why", "Why", "words")],
+                [DisplayColumn("year", "Year", "year"), DisplayColumn("why", "Why", "words")],
             ),
             plots=self._plots(self._fair_screen) if len(screen) else {},
         )
@@ -181,10 +191,10 @@ class StudyPage:
 def _bands(screen: pd.DataFrame, rows: pd.DataFrame) -> Listing:
     bands = screen.groupby("band").outcome.agg(known="count", hit_rate="mean").reindex(BANDS[::-1])
     columns = [
-        Shown("band", "Band", "band"),
-        Shown("listed", "Listed above", "count"),
-        Shown("known", "Earlier forecasts", "count"),
-        Shown("hit_rate", "Came true", "share"),
+        DisplayColumn("band", "Band", "band"),
+        DisplayColumn("listed", "Listed above", "count"),
+        DisplayColumn("known", "Earlier forecasts", "count"),
+        DisplayColumn("hit_rate", "Came true", "share"),
     ]
     return Listing(bands.assign(listed=rows.band.value_counts()).fillna({"listed": 0}).reset_index(), columns)
 
@@ -200,14 +210,14 @@ def _industries(rows: pd.DataFrame) -> Listing:
     )
     columns = [
         *(
-            Shown("industry", "Industry", "words"),
-            Shown("rows", "Listed", "count"),
-            Shown("mean", "Mean chance", "share"),
+            DisplayColumn("industry", "Industry", "words"),
+            DisplayColumn("rows", "Listed", "count"),
+            DisplayColumn("mean", "Mean chance", "share"),
         ),
         *(
-            Shown("expected", "Events expected", "number"),
-            Shown("high", "In the high band", "count"),
-            Shown("top", "Likeliest", "words"),
+            DisplayColumn("expected", "Events expected", "number"),
+            DisplayColumn("high", "In the high band", "count"),
+            DisplayColumn("top", "Likeliest", "words"),
         ),
     ]
     return Listing(rolled.sort_values("mean", ascending=False).reset_index(), columns, page_rows=6)

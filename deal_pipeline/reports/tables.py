@@ -28,7 +28,7 @@ EXCEL_WIDTHS = {"reasons": 90, "words": 32}
 
 
 @dataclass(frozen=True)
-class Shown:
+class DisplayColumn:
     """`share` and `points` run from 0 to 1, and `pct` from 0 to 100.
 
     `words` is text that may wrap, and a `remark` is such text that no search reads. A `ticker` may list several.
@@ -42,7 +42,7 @@ class Shown:
     is_printed: bool = True
 
 
-DATA_END = Shown("data_end", "As of", "date")
+DATA_END = DisplayColumn("data_end", "As of", "date")
 
 
 def plain_list(values: pd.Series) -> list[Any]:
@@ -57,7 +57,7 @@ def plain_list(values: pd.Series) -> list[Any]:
 @dataclass(frozen=True)
 class Listing:
     rows: pd.DataFrame
-    columns: list[Shown]
+    columns: list[DisplayColumn]
     # Each row's link, which goes on the column named `name`.
     links: pd.Series | None = None
     page_rows: int = 15
@@ -68,11 +68,11 @@ class Listing:
     watched: pd.Series | None = None
 
     @property
-    def shown(self) -> list[Shown]:
+    def shown(self) -> list[DisplayColumn]:
         return [column for column in self.columns if column.name in self.rows]
 
     def for_page(self) -> dict[str, Any]:
-        def described(column: Shown) -> dict[str, Any]:
+        def described(column: DisplayColumn) -> dict[str, Any]:
             ends = {end: f"{column.name}_{end}" for end in ("low", "high")}
             values = {
                 key: plain_list(self.rows[name])
@@ -100,7 +100,7 @@ class Listing:
         return str(rows.assign(**text).to_csv(index=False)).encode("utf-8-sig")
 
 
-def _write_column(book: Any, sheet: Any, place: int, column: Shown, values: pd.Series) -> None:
+def _write_column(book: Any, sheet: Any, place: int, column: DisplayColumn, values: pd.Series) -> None:
     style = book.add_format({"num_format": EXCEL_FORMATS.get(column.format, "@")})
     sheet.set_column(place, place, EXCEL_WIDTHS.get(column.format, 13), style)
     write = sheet.write_number if column.format in EXCEL_FORMATS else sheet.write_string

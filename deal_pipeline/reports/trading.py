@@ -9,51 +9,64 @@ import pandas as pd
 from deal_pipeline.evaluation.screens import endings
 from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.pages import detail_links, render
-from deal_pipeline.reports.tables import Listing, Shown
+from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.trading.backtest import Backtest
 
 CHECK = [
-    *(Shown("day", "Days open", "count"), Shown("deals", "Deals", "count"), Shown("realised_rate", "Failed", "share")),
-    Shown("mean_forecast", "Mean forecast", "share"),
-    *(Shown("roc_auc", "ROC AUC", "metric"), Shown("day_0_roc_auc", "ROC AUC, first forecast", "metric")),
-    *(Shown("brier", "Brier", "metric"), Shown("day_0_brier", "Brier, first forecast", "metric")),
-    Shown("close_error_days", "Close date off by, days", "count"),
-    Shown("usual_given_day_error_days", "Median of as-old deals off by", "count", "That median has hindsight"),
-    Shown("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
+    *(
+        DisplayColumn("day", "Days open", "count"),
+        DisplayColumn("deals", "Deals", "count"),
+        DisplayColumn("realised_rate", "Failed", "share"),
+    ),
+    DisplayColumn("mean_forecast", "Mean forecast", "share"),
+    *(
+        DisplayColumn("roc_auc", "ROC AUC", "metric"),
+        DisplayColumn("day_0_roc_auc", "ROC AUC, first forecast", "metric"),
+    ),
+    *(DisplayColumn("brier", "Brier", "metric"), DisplayColumn("day_0_brier", "Brier, first forecast", "metric")),
+    DisplayColumn("close_error_days", "Close date off by, days", "count"),
+    DisplayColumn("usual_given_day_error_days", "Median of as-old deals off by", "count", "That median has hindsight"),
+    DisplayColumn("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
 ]
 PROBABLY_OVER = [
-    Shown("name", "Target", "words"),
-    Shown("target_ticker", "Ticker", "ticker"),
-    Shown("bidder_name", "Bidder", "words"),
-    Shown("days_pending", "Days open", "count"),
-    Shown("probably_over", "Evidence", "words"),
-    Shown("deal_id", "Deal"),
+    DisplayColumn("name", "Target", "words"),
+    DisplayColumn("target_ticker", "Ticker", "ticker"),
+    DisplayColumn("bidder_name", "Bidder", "words"),
+    DisplayColumn("days_pending", "Days open", "count"),
+    DisplayColumn("probably_over", "Evidence", "words"),
+    DisplayColumn("deal_id", "Deal"),
 ]
 STRATEGIES = [
     *(
-        Shown("strategy", "Strategy"),
-        Shown("deals", "Deals", "count"),
-        Shown("annual_return_pct", "Return a year", "pct"),
+        DisplayColumn("strategy", "Strategy"),
+        DisplayColumn("deals", "Deals", "count"),
+        DisplayColumn("annual_return_pct", "Return a year", "pct"),
     ),
-    *(Shown("max_drawdown_pct", "Deepest drawdown", "pct"), Shown("sharpe", "Sharpe ratio", "number")),
-    Shown("annual_return_without_splits_pct", "Return a year, without possible splits", "pct"),
+    *(DisplayColumn("max_drawdown_pct", "Deepest drawdown", "pct"), DisplayColumn("sharpe", "Sharpe ratio", "number")),
+    DisplayColumn("annual_return_without_splits_pct", "Return a year, without possible splits", "pct"),
 ]
 MARKET = [
-    *(Shown("forecast", "Forecast"), Shown("roc_auc", "ROC AUC", "metric"), Shown("brier", "Brier", "metric")),
-    *(Shown("deals", "Deals", "count"), Shown("failed", "Failed", "count")),
+    *(
+        DisplayColumn("forecast", "Forecast"),
+        DisplayColumn("roc_auc", "ROC AUC", "metric"),
+        DisplayColumn("brier", "Brier", "metric"),
+    ),
+    *(DisplayColumn("deals", "Deals", "count"), DisplayColumn("failed", "Failed", "count")),
 ]
 TRADES = [
-    Shown("name", "Target", "words"),
-    Shown("target_ticker", "Ticker", "ticker"),
-    Shown("bought_on", "Bought", "date"),
-    Shown("sold_on", "Sold", "date"),
-    Shown("ending", "Ending"),
-    Shown("completion_probability", "Our completion", "share", "By the first forecast"),
-    Shown("implied_completion", "Market-implied completion", "share", "On the day of purchase"),
-    Shown("expected_return_pct", "Expected return", "pct"),
-    Shown("return_pct", "Return before costs", "pct"),
-    Shown("hedged_return_pct", "Hedged", "pct", "With the bidder's shares sold short, at the first exchange ratio"),
-    Shown("note", "Note", "words"),
+    DisplayColumn("name", "Target", "words"),
+    DisplayColumn("target_ticker", "Ticker", "ticker"),
+    DisplayColumn("bought_on", "Bought", "date"),
+    DisplayColumn("sold_on", "Sold", "date"),
+    DisplayColumn("ending", "Ending"),
+    DisplayColumn("completion_probability", "Our completion", "share", "By the first forecast"),
+    DisplayColumn("implied_completion", "Market-implied completion", "share", "On the day of purchase"),
+    DisplayColumn("expected_return_pct", "Expected return", "pct"),
+    DisplayColumn("return_pct", "Return before costs", "pct"),
+    DisplayColumn(
+        "hedged_return_pct", "Hedged", "pct", "With the bidder's shares sold short, at the first exchange ratio"
+    ),
+    DisplayColumn("note", "Note", "words"),
 ]
 
 

@@ -43,9 +43,12 @@ def snapshot(firms: pd.DataFrame, year: int, random: Generator) -> pd.DataFrame:
         return pd.Series(trait + noise * random.normal(size=len(firms)), firms.index)
 
     cap = np.exp(7.3 + 1.4 * firms["size"])
-    sales_multiple, margin = np.exp(0.7 + 0.6 * noisy(firms.value)), 14 + 9 * noisy(firms.quality)
-    revenue, assets = cap / sales_multiple, cap / np.exp(0.4 + 0.5 * noisy(firms.value))
-    profit, debt = revenue * (margin - 6) / 130, assets * noisy(0.2, 0.15)
+    sales_multiple = np.exp(0.7 + 0.6 * noisy(firms.value))
+    margin = 14 + 9 * noisy(firms.quality)
+    revenue = cap / sales_multiple
+    assets = cap / np.exp(0.4 + 0.5 * noisy(firms.value))
+    profit = revenue * (margin - 6) / 130
+    debt = assets * noisy(0.2, 0.15)
     insiders = 60 * expit(-2.3 + 1.1 * noisy(firms.insiders, 0.2))
     market = random.normal(0.05, 0.1)
     figures = {

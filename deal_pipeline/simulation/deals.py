@@ -23,7 +23,8 @@ def bids(
     targets: pd.DataFrame, listed: pd.DataFrame, year: int, sentiment_effect: float, random: Generator
 ) -> pd.DataFrame:
     """One row a target. Those that are not listed may begin as a rumour, and never get further."""
-    count, targets = len(targets), targets.reset_index(drop=True)
+    count = len(targets)
+    targets = targets.reset_index(drop=True)
     first_news = days_in(year, count, random)
     mood, swing, hidden = random.normal(size=(3, count))
     is_rumour = ~targets.number.isin(listed.number) & (random.random(count) < RUMOURED_SHARE)

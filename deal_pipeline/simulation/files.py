@@ -41,7 +41,8 @@ def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment
     from deal_pipeline.simulation.positions import positions
     from deal_pipeline.warehouse.encoding import parquet_bytes
 
-    ledger, earlier = home / "simulated" / "written.json", _raw_files(home)
+    ledger = home / "simulated" / "written.json"
+    earlier = _raw_files(home)
     written: list[str] = json.loads(ledger.read_bytes()) if ledger.exists() else []
     for path in earlier:
         if not path.name.startswith(PREFIX) or file_digest(path) not in written:

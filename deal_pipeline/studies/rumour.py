@@ -15,7 +15,8 @@ from deal_pipeline.settings.studies import StudySettings, recipe
 from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RIDGE_LOGIT, Candidates, Study
 
 CATALOGUE = TARGET_FEATURES | themed("Rumour", rumour_source="Source of the rumour")
-MIN_RUMOURS, MIN_DEAD_SHARE = 10, 0.05
+MIN_RUMOURS = 10
+MIN_DEAD_SHARE = 0.05
 
 
 def _keeps_only_survivors(market: Market) -> pd.Series:

@@ -65,7 +65,8 @@ def annual_return_pct(returns: pd.Series) -> float:
 
 def performance(returns: pd.Series) -> dict[str, float]:
     """The interval resamples blocks of days, as one day's return is not independent of the next."""
-    values, equity = returns.to_numpy(), (1 + returns).cumprod()
+    values = returns.to_numpy()
+    equity = (1 + returns).cumprod()
     starts = np.random.default_rng(0).integers(len(values), size=(DRAWS, len(values) // BLOCK_DAYS + 1, 1))
     draws = values[((starts + np.arange(BLOCK_DAYS)) % len(values)).reshape(DRAWS, -1)]
     low, high = pd.Series(_sharpe(draws)).dropna().quantile([0.025, 0.975])

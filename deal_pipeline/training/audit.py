@@ -13,11 +13,14 @@ IMPLAUSIBLE_AUC = 0.9
 # Nor does a gap in one divide or multiply the odds by this much. Banks lack many ratios, and activists spare them.
 GAP_ODDS = (1 / 8, 4)
 # Nobody has checked when a user's own column was filled in, so its gaps get less benefit of the doubt.
-USERS_GAP_ODDS, USERS_GAP_SURE = (1 / 2.5, 2.5), 3.5
+USERS_GAP_ODDS = (1 / 2.5, 2.5)
+USERS_GAP_SURE = 3.5
 # Nor does one value make an event all but certain, or cut its rate to this share of the usual.
-CERTAIN_SHARE, RULED_OUT_SHARE = 0.95, 0.02
+CERTAIN_SHARE = 0.95
+RULED_OUT_SHARE = 0.02
 # A column filled in afterwards has had time to be filled for old rows only.
-FADE_AUC, OLD_AUC = 0.15, 0.72
+FADE_AUC = 0.15
+OLD_AUC = 0.72
 # Each finding must also be this many standard errors from chance, as a run makes thousands of tests.
 SURE = 4.5
 BINS = 20
@@ -35,9 +38,11 @@ def _bins(column: pd.Series) -> Array:
 
 def _held_out_auc(bins: Array, truth: Array) -> tuple[float, float]:
     """ROC AUC and its standard error, when each half of the rows is scored by the other half's rates."""
-    size, half = bins.max(initial=0) + 1, np.arange(len(bins)) % 2
+    size = bins.max(initial=0) + 1
+    half = np.arange(len(bins)) % 2
     counts = np.bincount((bins * 2 + half) * 2 + truth, minlength=4 * size).reshape(size, 2, 2)
-    events, others = counts[..., 1].sum(axis=0), counts[..., 0].sum(axis=0)
+    events = counts[..., 1].sum(axis=0)
+    others = counts[..., 0].sum(axis=0)
     if not (events.all() and others.all()):
         return 0.5, np.inf
     aucs = []
@@ -56,7 +61,8 @@ def gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
     )
     (d, c, b, a), n = cells.T, np.maximum(cells.sum(axis=1), 2)
     variance = ((a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))).sum()
-    seen, expected = a.sum(), ((a + b) * (a + c) / n).sum()
+    seen = a.sum()
+    expected = ((a + b) * (a + c) / n).sum()
     # By the likelihood ratio: the usual z-score takes three events among a few gaps for a sure sign.
     surprise = np.sqrt(max(0, 2 * kl_div(seen, expected) * expected / variance)) if variance else 0
     return float(((a * d / n).sum() + 0.05) / ((b * c / n).sum() + 0.05)), float(surprise)
@@ -72,7 +78,8 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_u
         odds, surprise = gap_odds(bins[rows] == 0, truth[rows], period[rows])
         if not low < odds < high and surprise > sure:
             return f"a gap in it multiplies the odds of the event by {odds:.2g}{where}"
-    sizes, hits = np.bincount(bins), np.bincount(bins, truth)
+    sizes = np.bincount(bins)
+    hits = np.bincount(bins, truth)
     is_certain = (hits >= CERTAIN_SHARE * sizes) & (hits * -np.log10(truth.mean()) > 8)
     if truth.mean() < 0.5 and is_certain.any():
         return f"some of its values give the event away: {hits[is_certain].sum():.0f} of {sizes[is_certain].sum()} rows"
@@ -88,7 +95,8 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_u
 
 def audit(features: pd.DataFrame, outcome: pd.Series, year: pd.Series, users: Collection[str] = ()) -> dict[str, str]:
     """Each suspect column of some training rows, with what is wrong with it."""
-    truth, period = outcome.to_numpy(int), (year - year.min()).to_numpy(int)
+    truth = outcome.to_numpy(int)
+    period = (year - year.min()).to_numpy(int)
     is_old = period <= min(np.quantile(period, 0.5), max(0, period.max() - 1))
     findings = {name: _finding(column, truth, period, is_old, name in users) for name, column in features.items()}
     return {name: finding for name, finding in findings.items() if finding}

@@ -32,13 +32,14 @@ def _has_filed(companies: pd.DataFrame, market: Market) -> pd.Series:
 
 def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
     """`examples` carry the index of their deals, and their `price_cover`."""
-    deals, as_of = market.deals.loc[examples.index], examples.as_of
+    deals = market.deals.loc[examples.index]
+    as_of = examples.as_of
     targets = parties(deals, "target", as_of)
     found = {
         "target to companies": latest_snapshot(deals, "target", as_of, market).ticker.notna(),
         "bidder to companies": latest_snapshot(deals, "bidder", as_of, market).ticker.notna(),
         "target to prices": examples.has_price,
-        "target to sentiment": market.moods.find(targets, as_of, SENTIMENT_DAYS) >= 0,
+        "target to sentiment": market.sentiment_scores.find(targets, as_of, SENTIMENT_DAYS) >= 0,
         "target to news": market.headline_scores.find(targets, as_of, SENTIMENT_DAYS) >= 0,
         "target to filings": _has_filed(targets, market),
     }
@@ -47,7 +48,8 @@ def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
 
 def event_matches(market: Market) -> pd.DataFrame:
     """Campaigns and bids that find a snapshot of the year before. A bid's outcome is whether it failed."""
-    campaigns, deals = market.campaigns, bids(market.deals)
+    campaigns = market.campaigns
+    deals = bids(market.deals)
     events = {
         "campaign to companies": (parties(campaigns, on=campaigns.started_on), np.nan),
         "bid to companies": (
@@ -57,7 +59,8 @@ def event_matches(market: Market) -> pd.DataFrame:
     }
     rates = []
     for link, (named, outcome) in events.items():
-        links, year = snapshot_links(market.snapshots, named, market), named.on.dt.year
+        links = snapshot_links(market.snapshots, named, market)
+        year = named.on.dt.year
         found = links.right[links.year.to_numpy(int) == year[links.right].to_numpy() - 1]
         rates.append(_rates(link, pd.Series(named.index.isin(found), named.index), year, outcome))
     return pd.concat(rates)
@@ -69,7 +72,8 @@ def by_outcome(matches: pd.DataFrame) -> pd.DataFrame:
     results = []
     for link, rows in labelled.groupby("link"):
         years = rows.groupby("year")
-        total, rate = years.rows.transform("sum"), years.found.transform("sum") / years.rows.transform("sum")
+        total = years.rows.transform("sum")
+        rate = years.found.transform("sum") / years.rows.transform("sum")
         events = rows.outcome == 1
         excess = (rows.found - rows.rows * rate)[events].sum()
         variance = (rows.rows * (1 - rows.rows / total) * rate * (1 - rate))[events].sum()

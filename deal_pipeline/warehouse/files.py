@@ -107,7 +107,8 @@ def quiet_listing(folder: Path) -> Listing:
     seen = listing(folder)
     while (age := time.time() - max((changed for *_, changed in seen), default=0) / 1e9) < QUIET_SECONDS:
         time.sleep(QUIET_SECONDS - max(age, 0))
-        before, seen = seen, listing(folder)
+        before = seen
+        seen = listing(folder)
         if seen == before:
             break
     return seen

@@ -8,7 +8,7 @@ import pandas as pd
 
 from deal_pipeline.features.companies import summaries
 from deal_pipeline.features.cross_section import CrossSection
-from deal_pipeline.features.ratios import over, share_class_groups
+from deal_pipeline.features.ratios import safe_divide, share_class_groups
 from deal_pipeline.loading import market_of
 from deal_pipeline.schema import Column, Kind, Known, Table
 from deal_pipeline.scoring import stored_forecaster, stored_tables
@@ -107,7 +107,7 @@ def _other_values(column: Column, company: Company) -> list[float]:
     peers = company.section.companies
     peers = peers[peers.sector == own.sector] if pd.notna(own.sector) else peers
     if scale := CHANGEABLE[column.name]:
-        return list(over(peers[column.name], peers[scale]).quantile(QUARTILES).mul(own[scale]).dropna())
+        return list(safe_divide(peers[column.name], peers[scale]).quantile(QUARTILES).mul(own[scale]).dropna())
     return list(peers[column.name].quantile(QUARTILES).dropna())
 
 
@@ -171,7 +171,9 @@ def company_answer(home: Path, ticker: str, texts: Sequence[str], events: Sequen
     first = companies[0]
     table = first.section.market.schemas["companies"]
     changes = read_changes(texts, list(filter(_is_settable, table.columns)))
-    rows, levers, notes = [], [], []
+    rows = []
+    levers = []
+    notes = []
     for company in companies:
         event = company.plan.study.event
         if pd.notna(reason := company.known.notes.iloc[0]):

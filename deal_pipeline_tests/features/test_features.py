@@ -86,7 +86,9 @@ def test_the_sentiment_window_ends_before_the_as_of_date_and_gaps_fade(lag, days
     ]
     as_of = pd.Series([pd.Timestamp("2020-06-30")])
     window = (
-        sentiment_window(named(None, "A", None), as_of, lag, market_of(sentiment=scores).moods).filter(like="@").iloc[0]
+        sentiment_window(named(None, "A", None), as_of, lag, market_of(sentiment=scores).sentiment_scores)
+        .filter(like="@")
+        .iloc[0]
     )
     assert len(window) == days
     assert window[["sentiment@-7", "sentiment@-6", "sentiment@-1"]].tolist() == pytest.approx([0, 0.8, 0.4])
