@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup demo test lint dictionary reference constraints
+.PHONY: setup demo test test-slow lint dictionary reference constraints
 
 setup: .venv/.installed
 
@@ -15,7 +15,11 @@ demo: setup
 	$(BIN)/deal-pipeline demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+# The UI in a browser, killed runs, a cluster, and the papers' networks.
+test-slow: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
 
 lint: setup
 	$(BIN)/ruff check .

@@ -65,6 +65,7 @@ def assert_recovers(home, expected):
     assert len(pd.read_parquet(home / "published").query("study == 'completion'")) == len(expected)
 
 
+@pytest.mark.slow
 def test_kills_at_several_points(home, expected):
     for sign in (
         "dagster/history/runs/*-*.db",
@@ -81,6 +82,7 @@ def test_kills_at_several_points(home, expected):
         assert {run.status for run in instance.get_runs()} == {dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE}
 
 
+@pytest.mark.slow
 def test_a_full_disk_a_truncated_file_and_a_deleted_warehouse(home, expected):
     def with_little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
@@ -98,6 +100,7 @@ def test_a_full_disk_a_truncated_file_and_a_deleted_warehouse(home, expected):
     assert_recovers(home, expected)
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_and_a_reader(home, expected):
     with start("run", home) as first, start("run", home) as second:
         while first.poll() is None or second.poll() is None:
@@ -123,6 +126,7 @@ def test_a_file_that_is_still_being_copied_is_not_read(home, expected):
     assert len(forecast(home)) == len(expected)
 
 
+@pytest.mark.slow
 def test_two_dask_workers_give_the_local_forecasts_even_when_one_is_killed(tmp_path):
     from distributed import Client
 

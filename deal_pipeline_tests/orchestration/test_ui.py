@@ -96,6 +96,7 @@ def status_of(url, **headers):
         return error.code
 
 
+@pytest.mark.slow
 def test_a_first_build_a_backfill_a_trial_a_killed_run_and_a_broken_file(desk):
     home, url, page, instance = desk.home, desk.url, desk.page, desk.instance
     assert status_of(f"{url}/reports/") == status_of(f"{url}/reports/..%2Fpipeline.toml") == 404

@@ -30,6 +30,7 @@ def page(home, name, year):
     return (home / "reports" / f"{name}.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_activist_grid_tests_123_recipes_on_the_same_rows_and_shares_prefixes(tmp_path):
     _, plan, examples = prepared(simulated_home(tmp_path, Size(450, 40, 4)), "activist-grid")
     assert newest_labelled_year("activist-grid", examples) == 2022
@@ -44,6 +45,7 @@ def test_the_activist_grid_tests_123_recipes_on_the_same_rows_and_shares_prefixe
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("effect", [1.5, 0])
 def test_frameworks_2_and_3_gain_from_sentiment_only_where_it_was_planted(effect, tmp_path):
     simulated_home(tmp_path, Size(100, 1500, 3), sentiment_effect=effect)
@@ -63,6 +65,7 @@ def test_frameworks_2_and_3_gain_from_sentiment_only_where_it_was_planted(effect
     assert (gains > 0.03).all() if effect else (gains < 0.02).all()
 
 
+@pytest.mark.slow
 def test_without_sentiment_only_framework_1_runs(tmp_path):
     home = home_of(tmp_path, "experiments.trials = 2", deals=made_up_deals())
     assert "only framework 1" in command("experiment", home, "deal-networks", "--years", "2019:2019").stdout

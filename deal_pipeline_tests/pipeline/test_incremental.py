@@ -3,6 +3,7 @@ from datetime import date
 
 import dagster as dg
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -123,6 +124,7 @@ def assert_dagster_knows_the_disk(home, nodes, instance):
         assert bool(on_disk) == has_event, asset
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(st.lists(st.tuples(EDITS, CLICKS), min_size=4, max_size=4))
 def test_after_any_edits_and_clicks_the_record_is_true_and_a_refresh_equals_a_fresh_build(tmp_path_factory, steps):
