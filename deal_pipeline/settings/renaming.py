@@ -3,40 +3,62 @@
 from typing import Any
 
 PREFIX = "own_"
-# Names that a user could declare, and that the pipeline's own columns or features have too.
-READ_FROM_FILES = ("first_offer_price_usd", "has_final_terms")
-WORKED_OUT = (
-    "kind",
-    "ending",
-    "ending_known_on",
-    "same_deal_as",
-    "offer_currency",
-    "bidder_is_holding",
-    "bidder_legal_form",
-    "rival_bids",
-    "happened_on",
-)
-STUDIES_OF_DEALS = ("completion", "rumour")
+_IDENTIFIERS = ("cik", "cusip", "gvkey", "isin", "permno")
+# By table: names that a user could declare, and that the pipeline's own columns or features have too.
+READ_FROM_FILES = {
+    "deals": (
+        "first_offer_price_usd",
+        "has_final_terms",
+        *(f"{role}_{kind}" for role in ("target", "bidder") for kind in _IDENTIFIERS),
+    ),
+    "companies": ("period_ended_on", "published_on", *_IDENTIFIERS),
+}
+WORKED_OUT = {
+    "deals": (
+        "kind",
+        "ending",
+        "ending_known_on",
+        "same_deal_as",
+        "offer_currency",
+        "bidder_is_holding",
+        "bidder_legal_form",
+        "rival_bids",
+        "happened_on",
+        "had_definitive_agreement",
+        "had_late_filing",
+        "had_opposition",
+        "had_unsolicited_proposal",
+    ),
+    "companies": ("restated_from",),
+}
+STUDIES_OF = {"deals": ("completion", "rumour"), "companies": ("activism", "takeover")}
 
 
 def with_own_names(values: dict[str, Any]) -> dict[str, Any]:
     """The settings, with each such column under its new name wherever they speak of it."""
-    deals = values.get("deals", {})
-    features = deals.get("features", {})
-    names = {name: _free_name(name, features) for name in features if name in (*READ_FROM_FILES, *WORKED_OUT)}
+    for table in STUDIES_OF:
+        values = _renamed(values, table)
+    return values
+
+
+def _renamed(values: dict[str, Any], table: str) -> dict[str, Any]:
+    section = values.get(table, {})
+    features = section.get("features", {})
+    taken = (*READ_FROM_FILES[table], *WORKED_OUT[table])
+    names = {name: _free_name(name, features) for name in features if name in taken}
     if not names:
         return values
     headed = {name: {"header": name} | feature for name, feature in features.items()}
-    deals = _mapping(deals, names)
-    deals["features"] = _keys(headed, names)
-    deals["files"] = {pattern: _mapping(each, names) for pattern, each in deals.get("files", {}).items()}
+    section = _mapping(section, names)
+    section["features"] = _keys(headed, names)
+    section["files"] = {pattern: _mapping(each, names) for pattern, each in section.get("files", {}).items()}
     # The user has said what the header holds and when it is known, so it must not reach a model as our column too.
-    deals["columns"] |= {name: "" for name in READ_FROM_FILES if name in names}
+    section["columns"] |= {name: "" for name in READ_FROM_FILES[table] if name in names}
     studies = {
-        study: _study(options, names) if study in STUDIES_OF_DEALS else options
+        study: _study(options, names) if study in STUDIES_OF[table] else options
         for study, options in values.get("studies", {}).items()
     }
-    return values | {"deals": deals, "studies": studies}
+    return values | {table: section, "studies": studies}
 
 
 def _free_name(name: str, features: dict[str, Any]) -> str:

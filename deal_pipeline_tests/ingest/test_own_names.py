@@ -3,18 +3,22 @@
 import pytest
 
 from deal_pipeline.settings import parse_settings
-from deal_pipeline.settings.renaming import READ_FROM_FILES, WORKED_OUT
+from deal_pipeline.settings.renaming import READ_FROM_FILES, STUDIES_OF, WORKED_OUT
 from deal_pipeline.training.plan import study_plan
 from deal_pipeline_tests.ingest.reading import read, saved
 
 NUMBER = {"kind": "number", "known": "announcement"}
 
 
-@pytest.mark.parametrize("name", [*READ_FROM_FILES, *WORKED_OUT])
-def test_the_column_is_a_feature_and_settings_follow_it(name):
+@pytest.mark.parametrize(
+    ("table", "name"), [(table, name) for table in STUDIES_OF for name in (*READ_FROM_FILES[table], *WORKED_OUT[table])]
+)
+def test_the_column_is_a_feature_and_settings_follow_it(table, name):
+    study = STUDIES_OF[table][0]
+    feature = NUMBER if table == "deals" else NUMBER | {"known": "snapshot"}
     options = {"allow": [name], "withhold": [name], "recipes": {"mine": {"model": {"name": "logit", "curved": [name]}}}}
-    settings = parse_settings({"deals": {"features": {name: NUMBER}}, "studies": {"completion": options}}, "test")
-    plan = study_plan(settings, "completion")
+    settings = parse_settings({table: {"features": {name: feature}}, "studies": {study: options}}, "test")
+    plan = study_plan(settings, study)
     assert list(plan.users_features) == plan.settings.allow == plan.settings.withhold == [f"own_{name}"]
     assert plan.recipes["mine"].model["curved"] == [f"own_{name}"]
 
