@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -61,9 +62,9 @@ class Market:
     def headline_scores(self) -> DailySeries:
         return DailySeries(self.headline_sentiment, "scored_on", "score")
 
-    def with_revisions(self, revisions: pd.DataFrame) -> "Market":
-        """The market with other revisions. It keeps the index of the closes, which takes seconds to make."""
-        changed = replace(self, revisions=revisions)
+    def with_same_closes(self, **changes: Any) -> "Market":
+        """The market with other values in some fields. It keeps the index of the closes, which takes seconds."""
+        changed = replace(self, **changes)
         vars(changed)["closes"] = self.closes
         return changed
 

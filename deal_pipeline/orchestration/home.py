@@ -125,7 +125,7 @@ class Home:
     def _publication(self, study: str) -> Any:
         """What calls for a publication while the forecasts stay the same."""
         lost = lost_batches(self.path, self.last_publication(study))
-        return [sorted(retracted_batches(self.path)), lost, self.as_of < self.today]
+        return [sorted(retracted_batches(self.path)), lost, self._setting("is_in_the_past")]
 
     def _corrections_of(self, table: str) -> list[str]:
         known = self.corrections.of(table, self.as_of)

@@ -1,7 +1,7 @@
 """What a changed term or an added event does to a pending deal's odds, spread and expected return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -75,12 +75,8 @@ class Deal:
         for kind in events:
             target = {"ticker": own.target_ticker, "name": own.target_name, "company_id": own.target_id}
             all_events = with_row(all_events, target | {"occurred_on": today, "kind": kind, "source": USER})
-        changed = replace(
-            market, revisions=pd.concat([market.revisions, supposed], ignore_index=True), events=all_events
-        )
-        # Indexing the closes takes seconds, and they are the same.
-        vars(changed)["closes"] = market.closes
-        return changed
+        revisions = pd.concat([market.revisions, supposed], ignore_index=True)
+        return market.with_same_closes(revisions=revisions, events=all_events)
 
 
 def _stored(store: Store, asset: str) -> Stored:
