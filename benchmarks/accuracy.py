@@ -57,7 +57,7 @@ def main() -> None:
     levels = []
     for study, years in YEARS.items():
         samples = [scored(home, study, year, not options.no_peer) for year in years]
-        draws = draws_of(samples if STUDIES[study].is_about_companies else [pd.concat(samples)])
+        draws = draws_of([pd.concat(samples)] if STUDIES[study].kind.pools_years else samples)
         ours = draws.pop("ours")
         for (name, metric), baseline in BASELINES.items():
             if name == study:

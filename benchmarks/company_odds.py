@@ -68,7 +68,7 @@ def accuracy(rows: pd.DataFrame) -> list[dict]:
     """On the companies that have both forecasts, and on those of them with no event of the study's own kind since."""
     table = []
     for study, of_study in rows.dropna(subset="unchanged").groupby("study"):
-        has_had_one = of_study.events_since.str.get_dummies(", ")[odds.OWN_EVENT[study]] == 1
+        has_had_one = of_study.events_since.str.get_dummies(", ")[STUDIES[study].own_event] == 1
         table.append({"study": study, "companies": "all"} | comparison(of_study))
         table.append({"study": study, "companies": "with none since"} | comparison(of_study[~has_had_one]))
     return table
@@ -108,7 +108,7 @@ def main() -> None:
     parser.add_argument("--events", action="store_true")
     options = parser.parse_args()
     tables = {asset: Store(options.home).years(asset) for asset in STUDIES["activism"].table_assets}
-    rows = labelled(options.home, market_of(tables, load_settings(options.home), is_about_deals=False))
+    rows = labelled(options.home, market_of(tables, load_settings(options.home)))
     if options.events:
         print_table(event_chances(rows[rows.as_of.dt.year.isin(EARLY_YEARS)]))
     else:

@@ -34,7 +34,7 @@ def seeded_scores(home: Path, years: range) -> tuple[pd.Series, list[pd.DataFram
     # Untuned and without SMOTE, so that the frameworks differ in nothing but their use of sentiment.
     recipes = {name: recipe(**steps) for name, steps in FRAMEWORKS.items()}
     tables = {asset: Store(home).years(asset) for asset in plan.study.table_assets}
-    examples = examples_of(plan, market_of(tables, settings, True), ["deals"])
+    examples = examples_of(plan, market_of(tables, settings, ends_with="deals"), ["deals"])
     folds = [split(plan, examples, year) for year in years]
     runs = []
     for seed in range(design.seeds):

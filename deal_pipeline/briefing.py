@@ -24,7 +24,7 @@ def _stored_pages(home: Path) -> CompanyPages:
     store = Store(home)
     run = f"Run: deal-pipeline run {home}"
     reports = {}
-    for name in (name for name, study in STUDIES.items() if study.is_about_companies):
+    for name in STUDIES.about("companies"):
         stored = store.stored(f"studies/{name}/report")
         if stored and not stored.is_empty:
             if stored.manifest.metadata.get("code_version") != code_version(parts.__name__):
@@ -36,7 +36,7 @@ def _stored_pages(home: Path) -> CompanyPages:
     for asset, years in tables.items():
         if WHOLE not in years.slots or not set(years) >= store.years_on_disk(asset):
             raise PipelineError(f"{asset} is not built, or is damaged. {run}")
-    market = market_of(tables, load_settings(home), is_about_deals=False)
+    market = market_of(tables, load_settings(home))
     if market.companies.empty:
         raise PipelineError(f"the home has no companies. {run}")
     return CompanyPages(market, reports, is_simulated(home))

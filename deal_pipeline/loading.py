@@ -53,10 +53,10 @@ def _snapshots(assets: Mapping[str, Years], settings: Settings) -> pd.DataFrame:
     return with_percentiles(ratios, peer_percentiles(ratios, ratios))
 
 
-def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: bool) -> Market:
+def market_of(assets: Mapping[str, Years], settings: Settings, *, ends_with: str | None = None) -> Market:
     """The market that some table assets make up, by their names. A table that is not among them is empty.
 
-    It is as of the last day that the deals speak of or, for a question about companies, that any table does.
+    It is as of the last day of the table `ends_with` or, if that is None or has no rows, of any table.
     """
     accounts = accounts_of(assets)
     schemas = {name: settings.table(name) for name in TABLES}
@@ -66,8 +66,8 @@ def market_of(assets: Mapping[str, Years], settings: Settings, is_about_deals: b
     spans = {name: account.coverage for name, account in accounts.items() if account.coverage}
     coverage = {name: (pd.Timestamp(first), pd.Timestamp(last)) for name, (first, last) in spans.items()}
     ends = {name: pd.Timestamp(account.data_end) for name, account in accounts.items() if account.data_end}
-    if is_about_deals and "deals" in ends:
-        data_end = ends["deals"]
+    if ends_with in ends:
+        data_end = ends[ends_with]
     else:
         data_end = max(ends.values(), default=pd.Timestamp(settings.first_year, 1, 1))
     return Market(

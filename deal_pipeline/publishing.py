@@ -6,12 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.studies.kinds import SHEET
 from deal_pipeline.studies.study import Study
 from deal_pipeline.warehouse import record
 from deal_pipeline.warehouse.store import Manifest
-
-# The name under which the odds of pending deals are published.
-SHEET = "deal_sheet"
 
 
 @dataclass(frozen=True)
@@ -60,14 +58,12 @@ def publish(
     added = 0
     changes = pd.DataFrame({"id": [], "change": []}).astype({"id": "str"})
     if len(forecasts):
-        # A deal can be over before its outcome is known.
-        is_over = forecasts.id.isin(deals.deal_id[deals.status != "pending"]) & study.has_deal_sheet
-        was_open = forecasts.outcome.isna() & ~is_over
+        was_open = study.kind.is_open(forecasts, deals)
         added += record.publish(home, study.name, forecasts.assign(was_open=was_open, **asdict(edition)))
     if odds is not None:
         rows = odds.dropna(subset="probability").astype({"year": "int64"}).assign(was_open=True, **asdict(edition))
         added += record.publish(home, SHEET, rows)
         changes = pd.DataFrame({"id": rows.id, "change": record.change_since_last(home, SHEET, rows)})
-    names = [study.name, SHEET] if study.has_deal_sheet else [study.name]
+    names = [study.name, *study.kind.other_records]
     rows = record.joined([record.read_record(home, name) for name in names])
     return added, Published(rows, changes, sorted(record.batches(home)), sorted(record.retracted_batches(home)))

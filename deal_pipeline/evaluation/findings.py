@@ -13,6 +13,7 @@ from deal_pipeline.features.companies import CompanyEvents
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.ratios import last_of_each_year
 from deal_pipeline.schema.dating import year_end
+from deal_pipeline.studies.kinds import OF_COMPANIES, OF_DEALS, WITH_DEAL_SHEET
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.training.plan import Plan
 from deal_pipeline.training.scores import by_recipe
@@ -43,7 +44,7 @@ def metrics(
     cutoff = plan.study.cutoff
     columns = by_recipe(scores).reset_index(drop=True)
     columns.insert(0, FORECAST, forecasts.probability, allow_duplicates=True)
-    table = track_record(forecasts, columns, cutoff, pooled=not plan.study.is_about_companies, leaky_years=leaked)
+    table = track_record(forecasts, columns, cutoff, pooled=plan.study.kind.pools_years, leaky_years=leaked)
     if deals is not None:
         table = table.merge(on_broken_deals(forecasts, deals, cutoff, leaked), how="left", on=["year", "recipe"])
     table["leaked"] = table.year.map(leaked).astype("str")
@@ -74,13 +75,27 @@ def _reasons(plan: Plan, examples: Examples, contributions: pd.DataFrame) -> pd.
     )
 
 
-def _events_since(market: Market) -> pd.DataFrame:
+def _with_events_since(rows: pd.DataFrame, market: Market) -> pd.DataFrame:
     """Months after a snapshot, some of the companies on its list have had their bid or campaign."""
     years = market.snapshots.year
     newest = market.snapshots[years == years[year_end(years) <= market.as_of].max()]
     events = CompanyEvents(newest, market)
     dates = {"campaign_on": events.next_on("campaigns"), "bid_on": events.next_on("deals")}
-    return pd.DataFrame({"year": newest.year, "id": newest.ticker, **dates})
+    since = pd.DataFrame({"year": newest.year, "id": newest.ticker, **dates})
+    return rows.merge(since, how="left", on=["year", "id"])
+
+
+def _with_deal_terms(rows: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """The rows with each deal's parties, value and ending. A deal is asked about once, so it has no `change`."""
+    deals = market.deals
+    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(
+        ticker=deals.target_ticker, ending=endings(deals)
+    )
+    return rows.join(about.set_axis(deals.deal_id), on="id").drop(columns="change")
+
+
+# What each kind of study's screen shows beside the forecasts.
+SCREEN_DETAILS = {OF_COMPANIES: _with_events_since, OF_DEALS: _with_deal_terms, WITH_DEAL_SHEET: _with_deal_terms}
 
 
 def screen(
@@ -90,11 +105,4 @@ def screen(
     dtypes = {"industry": "str", "missing_pct": "float64", "reasons": "str"}
     nothing = pd.DataFrame(columns=list(dtypes)).astype(dtypes)
     reasons = pd.concat([nothing, *(_reasons(plan, examples, each) for each in explanations)], ignore_index=True)
-    rows = ranked(forecasts.join(reasons))
-    if plan.study.is_about_companies:
-        return rows.merge(_events_since(market), how="left", on=["year", "id"])
-    deals = market.deals
-    about = deals[["bidder_name", "value_musd", "announced_on"]].assign(
-        ticker=deals.target_ticker, ending=endings(deals)
-    )
-    return rows.join(about.set_axis(deals.deal_id), on="id").drop(columns="change")
+    return SCREEN_DETAILS[plan.study.kind](ranked(forecasts.join(reasons)), market)

@@ -155,7 +155,7 @@ def compare_recipes(plan: Plan, examples: Examples, span: tuple[int, int] | None
         raise NoResult(" ".join(["no year can be tested.", *notes]))
     scores, remarks = _walk_forward(plan, list(tested.values()))
     outcome = outcome[outcome.index.isin(list(tested), level="year")]
-    is_pooled = not plan.study.is_about_companies
+    is_pooled = plan.study.kind.pools_years
     rows = measured(outcome, by_recipe(scores), is_pooled)
     rows.insert(0, "experiment", plan.name)
     rows["note"] = [remarks.get(key, "") for key in zip(rows.year, rows.recipe, strict=True)]

@@ -48,7 +48,7 @@ def trial(
     known = forecasts.set_index(["year", "id"]).dropna(subset="outcome")
     if known.outcome.nunique() < 2:
         raise PipelineError(f"{plan.name} has no forecasts with both outcomes to judge a trial by")
-    is_pooled = not plan.study.is_about_companies
+    is_pooled = plan.study.kind.pools_years
     standing = {FORECAST: known.probability, **dict(by_recipe(scores).items())}
     standing_draws = {name: _roc_auc_draws(known, values, is_pooled) for name, values in standing.items()}
     rows = []

@@ -67,8 +67,7 @@ def of_percentiles() -> dict[str, Any]:
 
 def of_stage(study: Study, stage: str) -> dict[str, Any]:
     if stage == "examples":
-        holders = {"company_ratios": RATIOS, "peer_percentiles": PERCENTILES} if study.is_about_companies else {}
-        names = {"valid_deals": VIEWS["deals"].types} | holders
+        names = {"valid_deals": VIEWS["deals"].types} | study.kind.ready_made_features()
         return _described(
             _features(study.catalogue),
             {name: [(asset, name) for asset, held in names.items() if name in held] for name in study.catalogue},

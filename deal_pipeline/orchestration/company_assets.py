@@ -41,7 +41,7 @@ def company_assets(study: Study) -> list[dg.AssetsDefinition]:
         def make() -> odds.CompanyOdds:
             if not list(forecasts):
                 raise NoResult("no year has a model")
-            market = home.market(tables, is_about_deals=False)
+            market = home.market(tables)
             last = previous(context, home, odds.CompanyOdds)
             return odds.company_odds(home.plan(name), market, list(forecasts), forecaster, files_hash, last)
 

@@ -59,7 +59,7 @@ def desk_assets() -> list[dg.AssetsDefinition]:
         """One row per position or watched name: its gain on completion, its loss on a break, and its expected gain."""
 
         def make() -> booking.Book:
-            market = home.market(tables, is_about_deals=False)
+            market = home.market(tables)
             return booking.book_of(positions.read(reading.Positions), _if_up_to_date(home, SHEET, sheet), market)
 
         yield from as_a_whole(context, home, make)
@@ -82,7 +82,7 @@ def desk_assets() -> list[dg.AssetsDefinition]:
             is_backdated = home.as_of < home.today and any(each.hides_later_facts for each in accounts.values())
             run = comparing.Run(
                 at=datetime.now(UTC),
-                market=home.market({name: tables[name] for name in TABLES_OF_CHANGES}, is_about_deals=False),
+                market=home.market({name: tables[name] for name in TABLES_OF_CHANGES}),
                 sheet=_if_up_to_date(home, SHEET, sheet),
                 steps=_if_up_to_date(home, ODDS, odds, "steps"),
                 stale={name: str(span[1]) for name, span in stale.items() if span},

@@ -31,7 +31,7 @@ def plan_settings(study: Study) -> list[str]:
 def examples_from(tables: dict[str, Years], plan: Plan, home: Home) -> Examples:
     """A plan's examples, from the assets that its study reads."""
     supplied = [name for name, account in loading.accounts_of(tables).items() if account.files]
-    market = home.market(tables, not plan.study.is_about_companies)
+    market = home.market(tables, ends_with=plan.study.kind.market_ends_with)
     return examples_of(plan, market, supplied)
 
 

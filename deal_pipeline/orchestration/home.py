@@ -67,15 +67,15 @@ class Home:
     def plan(self, study: str) -> Plan:
         return study_plan(self.settings, study)
 
-    def market(self, tables: dict[str, Years], is_about_deals: bool) -> Market:
+    def market(self, tables: dict[str, Years], *, ends_with: str | None = None) -> Market:
         """The market of an asset's input tables."""
         if "valid_prices" not in tables:
-            return market_of(tables, self.settings, is_about_deals)
+            return market_of(tables, self.settings, ends_with=ends_with)
         versions = {name: years.version for name, years in tables.items()}
-        key = digest(self.path, versions, is_about_deals, self._values, self._setting("rates"))
+        key = digest(self.path, versions, ends_with, self._values, self._setting("rates"))
         if key not in _priced_market:
             _priced_market.clear()
-            _priced_market[key] = market_of(tables, self.settings, is_about_deals)
+            _priced_market[key] = market_of(tables, self.settings, ends_with=ends_with)
         return _priced_market[key]
 
     def files(self, table: str) -> Listing:

@@ -12,7 +12,6 @@ import dagster as dg
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.orchestration import automation
 from deal_pipeline.orchestration.alerts import alert_sensor
-from deal_pipeline.orchestration.company_assets import company_assets
 from deal_pipeline.orchestration.comparison_assets import comparison_assets
 from deal_pipeline.orchestration.desk_assets import DESK, desk_assets
 from deal_pipeline.orchestration.experiment_assets import experiment_assets, trial_asset
@@ -20,6 +19,7 @@ from deal_pipeline.orchestration.fetching import fetch_schedule
 from deal_pipeline.orchestration.fold_assets import fold_assets
 from deal_pipeline.orchestration.home import settings_or_defaults, years_with_data
 from deal_pipeline.orchestration.io_manager import warehouse
+from deal_pipeline.orchestration.kinds import WIRING
 from deal_pipeline.orchestration.lineage import IO_MANAGER, REFRESH, SITE, key_of, nodes_of, slug, years_from
 from deal_pipeline.orchestration.news_assets import news_assets
 from deal_pipeline.orchestration.notices import failure_sensor
@@ -29,9 +29,7 @@ from deal_pipeline.orchestration.sources import source_assets
 from deal_pipeline.orchestration.study_assets import study_assets
 from deal_pipeline.orchestration.table_assets import table_assets
 from deal_pipeline.orchestration.tags import HOME
-from deal_pipeline.orchestration.trading_assets import trading_assets
 from deal_pipeline.studies import STUDIES
-from deal_pipeline.training.company_odds import OWN_EVENT
 from deal_pipeline.warehouse.files import digest
 from deal_pipeline.warehouse.ledger import Node
 
@@ -55,8 +53,7 @@ class Pipeline:
         assets += news_assets(years)
         for study in STUDIES.values():
             assets += [*fold_assets(study, years), *study_assets(study), trial_asset(study)]
-            assets += trading_assets(study, years) if study.has_deal_sheet else []
-            assets += company_assets(study) if study.name in OWN_EVENT else []
+            assets += WIRING[study.kind].extra_assets(study, years)
         for experiment in EXPERIMENTS.values():
             assets += experiment_assets(experiment)
         for name, compared in self.comparisons.items():

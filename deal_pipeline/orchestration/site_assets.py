@@ -52,7 +52,7 @@ def _site(home: Home, inputs: dict[str, Years]) -> pages.Site:
     return pages.Site(
         home.is_simulated,
         loading.accounts_of(inputs),
-        loading.market_of({name: inputs[name] for name in PROFILE_TABLES}, home.settings, is_about_deals=False),
+        loading.market_of({name: inputs[name] for name in PROFILE_TABLES}, home.settings),
         studies,
         list(experiments),
         skipped,

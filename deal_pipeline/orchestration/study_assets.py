@@ -12,20 +12,19 @@ from deal_pipeline.evaluation import findings
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.fold_assets import plan_settings
 from deal_pipeline.orchestration.home import Home
+from deal_pipeline.orchestration.kinds import WIRING
 from deal_pipeline.orchestration.lineage import Declaration, all_years, declared, whole
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole
 from deal_pipeline.reports import parts
 from deal_pipeline.reports.study import StudyPage
 from deal_pipeline.studies.study import Study
-from deal_pipeline.trading.backtest import Backtest
 from deal_pipeline.trading.dossiers import Dossiers
-from deal_pipeline.trading.odds import Odds
-from deal_pipeline.training.company_odds import OWN_EVENT
 from deal_pipeline.warehouse.store import Stored, Years
 
 
 def study_assets(study: Study) -> list[dg.AssetsDefinition]:
     name = study.name
+    wiring = WIRING[study.kind]
 
     def stage(asset: str, code: ModuleType, *settings: str) -> Declaration:
         settings = (*plan_settings(study), *settings)
@@ -34,13 +33,15 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
     def every_year(*assets: str) -> dict[str, dg.AssetIn]:
         return {asset: all_years(f"{name}/{asset}") for asset in assets}
 
+    def of_tables(*tables: str) -> dict[str, dg.AssetIn]:
+        return {table: all_years(table) for table in tables}
+
     def summed_up(*assets: str) -> dict[str, dg.AssetIn]:
         return {asset: whole(f"{name}/{asset}") for asset in assets}
 
     @dg.asset(
         **stage("metrics", findings),
-        ins=every_year("examples", "split", "scores", "forecasts")
-        | ({"valid_deals": all_years("valid_deals")} if study.has_deal_sheet else {}),
+        ins=every_year("examples", "split", "scores", "forecasts") | of_tables(*wiring.metrics_tables),
     )
     def metrics(
         context: Context,
@@ -63,8 +64,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **stage("drift", findings),
-        ins=every_year("examples", "forecasts")
-        | ({"valid_companies": all_years("valid_companies")} if study.is_about_companies else {}),
+        ins=every_year("examples", "forecasts") | of_tables(*wiring.drift_tables),
     )
     def drift(
         context: Context, home: dg.ResourceParam[Home], examples: Years, forecasts: Years, **tables: Years
@@ -85,8 +85,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **stage("screen", findings),
-        ins=every_year("examples", "forecasts", "explanations")
-        | {table: all_years(table) for table in (study.table_assets if study.is_about_companies else ["valid_deals"])},
+        ins=every_year("examples", "forecasts", "explanations") | of_tables(*wiring.screen_tables),
     )
     def screen(
         context: Context,
@@ -101,7 +100,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         def make() -> pd.DataFrame:
             rows = loading.all_forecasts(forecasts, examples)
             contributions = [explanations[year].frame() for year in explanations]
-            market = home.market(tables, not study.is_about_companies)
+            market = home.market(tables, ends_with=study.kind.market_ends_with)
             return findings.screen(home.plan(name), loading.all_examples(examples), rows, contributions, market)
 
         yield from as_a_whole(context, home, make)
@@ -110,7 +109,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         **stage("published", publishing, "is_simulated", f"publication.{name}"),
         ins=every_year("examples", "forecasts")
         | {table: all_years(table) for table in study.table_assets if table.startswith("valid_")}
-        | (summed_up("odds") if study.has_deal_sheet else {}),
+        | summed_up(*wiring.published_assets),
     )
     def published(
         context: Context, home: dg.ResourceParam[Home], examples: Years, forecasts: Years, **inputs: Any
@@ -135,8 +134,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         **stage("report", parts, "is_simulated", "arbitrage.cost_bps"),
         ins=every_year("examples", "split", "scores", "explanations")
         | summed_up("metrics", "drift", "screen")
-        | (summed_up("odds", "deal_sheet", "backtest", "dossiers") if study.has_deal_sheet else {})
-        | (summed_up("company_odds") if name in OWN_EVENT else {}),
+        | summed_up(*wiring.reported_assets(study)),
     )
     def report(
         context: Context,
@@ -148,7 +146,7 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
         metrics: Stored,
         drift: Stored,
         screen: Stored,
-        **later: Stored,
+        **extras: Stored,
     ) -> Events:
         """The study's pages, which `site` puts in reports/."""
 
@@ -165,17 +163,10 @@ def study_assets(study: Study) -> list[dg.AssetsDefinition]:
                 scores.frame(),
                 explanations={year: explanations[year].frame() for year in explanations},
                 gaps=split.reasons,
-                dossiers=later["dossiers"].read(Dossiers) if study.has_deal_sheet else None,
+                dossiers=extras["dossiers"].read(Dossiers) if "dossiers" in extras else None,
             )
             result = parts.study_report(page, split.frame("withheld"), drift.frame(), plan.settings.withhold)
-            if "company_odds" in later and not later["company_odds"].is_empty:
-                return parts.with_company_odds(result, later["company_odds"].frame())
-            if not study.has_deal_sheet:
-                return result
-            backtest = later["backtest"].manifest.reason or later["backtest"].read(Backtest)
-            sheet = later["deal_sheet"].frame()
-            odds = later["odds"].read(Odds)
-            return parts.with_trading(result, sheet, odds, backtest, home.settings.arbitrage, home.is_simulated)
+            return wiring.with_extras(result, extras, home)
 
         yield from as_a_whole(context, home, make)
 

@@ -38,7 +38,9 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
         def make() -> dict[Slot, object]:
             rows = loading.all_examples(examples).rows
-            return dict(signalling.past_signals(rows, home.market(tables, is_about_deals=True)).items())
+            return dict(
+                signalling.past_signals(rows, home.market(tables, ends_with=study.kind.market_ends_with)).items()
+            )
 
         yield from in_one_pass(context, home, make)
 
@@ -81,7 +83,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
                 screen.frame(),
                 signals.frame(),
                 {year: each.model for year, each in hazards.read(Hazards).items()},
-                home.market(tables, is_about_deals=True),
+                home.market(tables, ends_with=study.kind.market_ends_with),
                 home.settings.arbitrage,
                 is_backdated=loading.accounts_of(tables)["deals"].hides_later_facts,
             )
@@ -106,7 +108,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
         def make() -> pd.DataFrame:
             rows = odds.frame().merge(published.frame("changes"), how="left", on="id")
             conflicts = tables["valid_deals"][WHOLE].frame("conflicts")
-            market = home.market(tables, is_about_deals=True)
+            market = home.market(tables, ends_with=study.kind.market_ends_with)
             return sheets.deal_sheet(rows, conflicts, market, home.settings.arbitrage)
 
         yield from as_a_whole(context, home, make)
@@ -128,7 +130,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
         def make() -> Backtest:
             forecasts = screen.frame()
-            market = home.market(tables, is_about_deals=True)
+            market = home.market(tables, ends_with=study.kind.market_ends_with)
             return history.backtest_of(forecasts, odds.frame("history"), market, home.settings.arbitrage)
 
         yield from as_a_whole(context, home, make)
@@ -149,7 +151,7 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
         """For each deal's page: its terms, odds, closes, events, rival bids and most similar past deals."""
 
         def make() -> telling.Dossiers:
-            market = home.market(tables, is_about_deals=True)
+            market = home.market(tables, ends_with=study.kind.market_ends_with)
             # Only pending deals show their headlines, and there may be millions of older ones.
             since = market.deals.announced_on[market.deals.status == "pending"].min()
             recent = Years({year: valid_news[year] for year in valid_news if year >= since.year})

@@ -57,7 +57,7 @@ class CompanyPages:
 
     @property
     def _studies(self) -> dict[str, StudyReport]:
-        return {name: report for name, report in self.reports.items() if STUDIES[name].is_about_companies}
+        return {name: report for name, report in self.reports.items() if name in STUDIES.about("companies")}
 
     @cached_property
     def chances(self) -> pd.DataFrame:

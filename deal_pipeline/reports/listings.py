@@ -5,9 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from deal_pipeline.evaluation.metrics import LABELS
-from deal_pipeline.reports.pages import company_links, detail_links
+from deal_pipeline.reports.pages import detail_links
 from deal_pipeline.reports.tables import DisplayColumn, Listing
-from deal_pipeline.studies.study import Study
 
 REASONS = DisplayColumn(
     "reasons", "Top reasons", "reasons", "The strongest themes, in points of probability, each with its main input"
@@ -113,33 +112,3 @@ HISTORY = [
 def deal_sheet(sheet: pd.DataFrame) -> Listing:
     links = detail_links("completion", sheet.year, sheet.deal_id).where(sheet.first_probability.notna())
     return Listing(sheet.rename(columns={"target_name": "name"}), DEAL_SHEET, links, empty="No deal is pending.")
-
-
-def current_rows(study: Study, screen: pd.DataFrame, data_end: pd.Timestamp) -> pd.DataFrame:
-    """The newest snapshot's companies, the open rumours, or all deals; likeliest or newest first."""
-    if study.is_about_companies:
-        return screen[screen.year == screen.year.max()].sort_values(["rank", "id"])
-    if study.has_deal_sheet:
-        return screen[::-1]
-    rows = screen[screen.announced_on.isna() & (screen.as_of + pd.DateOffset(years=1) > data_end)]
-    ranks = {"rank": rows.probability, "industry_rank": rows.groupby("industry").probability}
-    return rows.assign(**{name: each.rank(method="min", ascending=False) for name, each in ranks.items()}).sort_values(
-        ["rank", "id"]
-    )
-
-
-def screen_listing(study: Study, rows: pd.DataFrame) -> Listing:
-    """Some rows of a study's screen, each linked to its own page."""
-    if study.is_about_companies:
-        return Listing(rows, COMPANY_SCREEN, company_links(rows.id), empty="Nothing to list.")
-    columns = HISTORY if study.has_deal_sheet else RUMOUR_LIST
-    return Listing(rows, columns, detail_links(study.name, rows.year, rows.id), empty="Nothing to list.")
-
-
-def searchable_listing(study: Study, rows: pd.DataFrame, left_out: pd.DataFrame) -> Listing:
-    """The study's list, in which a search also finds the companies that have no forecast, and says why."""
-    if not study.is_about_companies:
-        return screen_listing(study, rows)
-    others = left_out[left_out.year == rows.year.max()]
-    others = others[["id", "name"]].assign(reasons="No forecast: " + others.reason)
-    return replace(screen_listing(study, pd.concat([rows, others], ignore_index=True)), unlisted=len(others))

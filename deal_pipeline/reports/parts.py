@@ -17,8 +17,6 @@ from deal_pipeline.trading.backtest import Backtest
 from deal_pipeline.trading.odds import Odds
 from deal_pipeline.warehouse.versions import code_version
 
-CHANCES = ["id", "as_of", "probability", "band"]
-
 
 @dataclass(frozen=True)
 class StudyReport:
@@ -73,13 +71,12 @@ def study_report(
     """A study's report, without the pages for trading."""
     examples = page.examples
     headline = page.metrics.head(1).reindex(columns=["roc_auc", "broken_roc_auc"])
-    is_about_companies = page.study.is_about_companies
-    reasons = page.reasons if is_about_companies else Reasons.joined([])
+    chances, reasons = page.display.for_company_pages(page)
     return StudyReport(
         files=page.files(),
         scripts={year: script.name for year, script in page.scripts.items()},
         listed=page.listed,
-        chances=page.screen[CHANCES] if is_about_companies else pd.DataFrame(),
+        chances=chances,
         starts=reasons.starts,
         themes=reasons.themes,
         inputs=reasons.inputs,

@@ -10,26 +10,23 @@ import pandas as pd
 from deal_pipeline.experiments import EXPERIMENTS
 from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.tables import ValidTable
-from deal_pipeline.reports import listings
-from deal_pipeline.reports.accuracy import at_age
 from deal_pipeline.reports.audit import audit_page
 from deal_pipeline.reports.book import book_listing, book_page, headline
 from deal_pipeline.reports.changes import changes_listing, counts, has_news, heading
 from deal_pipeline.reports.company import CompanyPages
 from deal_pipeline.reports.deal import deal_page
+from deal_pipeline.reports.kinds import Display, Lists, display_of
 from deal_pipeline.reports.pages import TITLES, Links, company_links, detail_links, render, with_watched
 from deal_pipeline.reports.parts import StudyReport
 from deal_pipeline.reports.record import record_page
 from deal_pipeline.reports.search import everything
 from deal_pipeline.reports.staleness import warnings_of
-from deal_pipeline.reports.tables import Listing, workbook
+from deal_pipeline.reports.tables import workbook
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.trading.book import Book
 from deal_pipeline.trading.changes import Changes
 from deal_pipeline.warehouse.views import of_frames
 
-# The pages of each study.
-PAGES = {name: [name] for name in STUDIES} | {"completion": ["deal_sheet", "completion", "backtest"]}
 TOP_ROWS = 5
 BOOK_NOT_BUILT = "Not built for these files yet. Run: deal-pipeline run HOME"
 
@@ -58,6 +55,10 @@ class Site:
     changes: Changes | None
 
     @cached_property
+    def _displays(self) -> dict[str, Display]:
+        return {name: display_of(study) for name, study in STUDIES.items()}
+
+    @cached_property
     def _links(self) -> Links:
         of_deals = of_companies = pd.Series(dtype="str")
         if "completion" in self.studies:
@@ -77,15 +78,11 @@ class Site:
     def _companies(self) -> CompanyPages | None:
         return CompanyPages(self.market, self.studies, self.is_simulated) if len(self.market.companies) else None
 
-    def _lists(self) -> dict[str, tuple[Listing, date]]:
+    def _lists(self) -> Lists:
         """By page, each list and the day that it speaks of: for companies, that of their snapshot."""
-        lists = {}
+        lists: Lists = {}
         for name, report in self.studies.items():
-            if STUDIES[name].has_deal_sheet:
-                lists["deal_sheet"] = (listings.deal_sheet(report.deal_sheet), report.sheet_day)
-            is_snapshot = STUDIES[name].is_about_companies and len(report.listed) > 0
-            day = report.listed.as_of.max().date() if is_snapshot else report.data_end
-            lists[name] = (listings.screen_listing(STUDIES[name], report.listed), day)
+            lists |= self._displays[name].lists(report)
         if self.book and len(self.book.rows):
             lists["book"] = (book_listing(self.book), self._book_day)
         return lists
@@ -110,7 +107,8 @@ class Site:
         for report in self.studies.values():
             files |= report.files
         for study, why in self.skipped.items():
-            files |= {f"{page}.html": render("skipped", page, self.is_simulated, why=why) for page in PAGES[study]}
+            pages = self._displays[study].pages
+            files |= {f"{page}.html": render("skipped", page, self.is_simulated, why=why) for page in pages}
         if self._companies:
             files |= self._companies.files()
         files["deal.html"] = deal_page(self.studies, self.is_simulated)
@@ -147,7 +145,7 @@ class Site:
         own = {name: f"Which of your recipes does best on {study}?" for name, study in self.comparisons.items()}
         return {name: experiment.question for name, experiment in EXPERIMENTS.items()} | own
 
-    def _front_page(self, lists: dict[str, tuple[Listing, date]], withheld: int, swapped: list[Any]) -> bytes:
+    def _front_page(self, lists: Lists, withheld: int, swapped: list[Any]) -> bytes:
         return render(
             "index",
             "index",
@@ -155,12 +153,11 @@ class Site:
             site=self,
             data_end=max((report.data_end for report in self.studies.values()), default=None),
             studies=STUDIES,
-            pages=PAGES,
+            displays=self._displays,
             experiments=self._questions(),
             changes=self._news(self.changes) if self.changes else None,
             totals=headline(self.book) if self.book else [],
-            cards={name: _card(name, *dated) for name, dated in lists.items() if name not in ("completion", "book")},
-            at_age=at_age,
+            cards={name: _card(self._displays[name], report, lists) for name, report in self.studies.items()},
             search=everything(self._companies, self.studies),
             warnings=[line for name, table in self.tables.items() for line in warnings_of(name, table, self.as_of)],
             withheld=withheld,
@@ -168,8 +165,11 @@ class Site:
         )
 
 
-def _card(name: str, listing: Listing, day: date) -> dict[str, Any]:
-    """What the front page shows of a list."""
+def _card(display: Display, report: StudyReport, lists: Lists) -> dict[str, Any]:
+    """What the front page shows of a study's first list."""
+    page = display.pages[0]
+    listing, day = lists[page]
     rows = listing.rows.rename(columns={"failure_probability": "probability"}).assign(link=listing.links)
-    top = rows.dropna(subset="probability").head(TOP_ROWS).fillna({"link": f"{name}.html"})
-    return {"top": top.to_dict("records"), "count": len(rows), "day": day}
+    top = rows.dropna(subset="probability").head(TOP_ROWS).fillna({"link": f"{page}.html"})
+    remarked = [row | {"remark": display.remark(row, report)} for row in top.to_dict("records")]
+    return {"top": remarked, "count": len(rows), "day": day}

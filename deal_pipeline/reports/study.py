@@ -12,8 +12,9 @@ from deal_pipeline.features.catalogue import Catalogue
 from deal_pipeline.reports import listings, plots
 from deal_pipeline.reports.accuracy import against_the_logit
 from deal_pipeline.reports.details import Script, script_of
+from deal_pipeline.reports.kinds import Display, display_of
 from deal_pipeline.reports.pages import render
-from deal_pipeline.reports.reasons import Reasons, industry_medians, reasons_of
+from deal_pipeline.reports.reasons import Reasons, reasons_of
 from deal_pipeline.reports.recipes import MEANING, meanings
 from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.settings.studies import Recipe
@@ -25,19 +26,6 @@ from deal_pipeline.training.scores import by_recipe
 PLOTTED_ROWS = 800
 MOVERS = 5
 LEAD = DisplayColumn("lead_over_logit", "Lead over the logit", "metric", "In ROC AUC, with its paired interval")
-ABOUT_A_DEAL = [
-    "id",
-    "name",
-    "ticker",
-    "bidder_name",
-    "industry",
-    "as_of",
-    "probability",
-    "band",
-    "rank",
-    "ranked",
-    "ending",
-]
 
 
 @dataclass(frozen=True)
@@ -58,6 +46,10 @@ class StudyPage:
     dossiers: Dossiers | None = None
 
     @property
+    def display(self) -> Display:
+        return display_of(self.study)
+
+    @property
     def data_end(self) -> pd.Timestamp:
         return pd.Timestamp(self.examples.data_end)
 
@@ -65,7 +57,7 @@ class StudyPage:
     def listed(self) -> pd.DataFrame:
         """The rows of the screen that the page lists."""
         hit_rates = self._fair_screen.groupby("band").outcome.transform("mean")
-        return listings.current_rows(self.study, self.screen.assign(band_hit_rate=hit_rates), self.data_end)
+        return self.display.current_rows(self.screen.assign(band_hit_rate=hit_rates), self.data_end)
 
     @property
     def leaked(self) -> dict[int, str]:
@@ -90,13 +82,9 @@ class StudyPage:
     @cached_property
     def scripts(self) -> dict[int, Script]:
         """For each listed year, the data behind its forecasts' own pages."""
-        forecasts = self.screen.assign(ranked=self.screen.groupby("year").id.transform("size"))
         scripts = {}
         for year in map(int, sorted(self.listed.year.unique())):
-            frames = self.reasons.frames(self.study.name, year)
-            if not self.study.is_about_companies:
-                frames["deals"] = forecasts[forecasts.year == year].filter(ABOUT_A_DEAL)
-                frames["medians"] = industry_medians(self.examples.features_of(self.explanations[year]), self.catalogue)
+            frames = self.reasons.frames(self.study.name, year) | self.display.frames_of_year(self, year)
             for part in fields(Dossiers) if self.dossiers else ():
                 rows = getattr(self.dossiers, part.name)
                 frames[f"dossier/{part.name}"] = rows[rows.year == year].drop(columns="year")
@@ -117,14 +105,14 @@ class StudyPage:
         ]
         leaks = [DisplayColumn("leaked", "Used a leak", "words")] if self.leaked else []
         page = render(
-            "study",
+            self.display.template,
             self.study.name,
             self.is_simulated,
             study=self.study,
             data_end=self.data_end,
             snapshot=rows.as_of.max(),
             has_forecasts=len(screen) > 0,
-            listing=listings.searchable_listing(self.study, rows, self.examples.left_out),
+            listing=self.display.searchable_listing(rows, self.examples.left_out),
             verdict=against_the_logit(overall),
             bands=_bands(self._fair_screen, rows),
             industries=_industries(rows),
@@ -160,9 +148,7 @@ class StudyPage:
         if "change" not in rows or rows.change.isna().all():
             return None
         moved = rows.dropna(subset="change").sort_values("change", ascending=False)
-        return listings.screen_listing(
-            self.study, moved if len(moved) <= 2 * MOVERS else pd.concat([moved[:MOVERS], moved[-MOVERS:]])
-        )
+        return self.display.listing(moved if len(moved) <= 2 * MOVERS else pd.concat([moved[:MOVERS], moved[-MOVERS:]]))
 
     def _plots(self, screen: pd.DataFrame) -> dict[str, str]:
         images = {}

@@ -130,3 +130,8 @@ def workbook(sheets: dict[str, tuple[Listing, date]], title: str) -> bytes:
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(rows), len(listing.shown))
     return file.getvalue()
+
+
+def per_cent(probability: pd.Series) -> pd.Series:
+    """Each probability as text, such as 12.5%."""
+    return probability.map("{:.1%}".format, na_action="ignore").astype("str")

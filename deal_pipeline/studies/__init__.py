@@ -42,5 +42,9 @@ class Registry(Mapping[str, Study]):
     def __len__(self) -> int:
         return len(STUDY_NAMES)
 
+    def about(self, table: str) -> list[str]:
+        """The names of the studies that ask about a table's rows."""
+        return [name for name, study in self.items() if study.table == table]
+
 
 STUDIES = Registry()

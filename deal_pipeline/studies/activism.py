@@ -35,4 +35,5 @@ STUDY = Study(
         **blended_recipes("all"),
     },
     base_rate_half_life_years=2,
+    own_event="campaign",
 )

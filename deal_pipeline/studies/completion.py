@@ -8,6 +8,7 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.kinds import deal_kinds
 from deal_pipeline.schema import Known
 from deal_pipeline.settings.studies import CompletionSettings, recipe
+from deal_pipeline.studies.kinds import WITH_DEAL_SHEET
 from deal_pipeline.studies.study import LIGHTGBM, PLAIN_LOGIT, RANDOM_SPLITS, RIDGE_LOGIT, Candidates, Study
 
 # Few deals have a bidder with a snapshot, too few to learn from all its accounts.
@@ -43,7 +44,11 @@ def candidates(deals: pd.DataFrame, market: Market, settings: CompletionSettings
     )
 
 
-STUDY = Study(
+class CompletionStudy(Study):
+    kind = WITH_DEAL_SHEET
+
+
+STUDY = CompletionStudy(
     name="completion",
     question="Will this deal fail?",
     event="failure",
@@ -73,5 +78,4 @@ STUDY = Study(
         "forest": recipe(model=FOREST, half_life_years=5),
     },
     base_rate_half_life_years=1,
-    has_deal_sheet=True,
 )

@@ -11,6 +11,7 @@ from deal_pipeline.features.catalogue import Catalogue, users_features
 from deal_pipeline.features.market import Market
 from deal_pipeline.schema import Known, Table
 from deal_pipeline.settings.studies import Recipe, StudySettings, recipe
+from deal_pipeline.studies.kinds import OF_COMPANIES, OF_DEALS, StudyKind
 
 # Beside its features, an example has these. `rival_on` is the day that a later bid for the company came.
 # `happened_on` is the day that settled the outcome, which may be long before a model may learn from it.
@@ -78,23 +79,27 @@ class Study:
     recipes: dict[str, Recipe]
     # How fast old years fade from the base rate, to which forecasts are calibrated.
     base_rate_half_life_years: float
-    # Its rows are deals that end at their own pace: open ones are learned from, listed and traded.
-    has_deal_sheet: bool = False
+    # For a study of companies, the kind of event that it forecasts: "campaign" or "bid".
+    own_event: str | None = None
 
     @property
-    def is_about_companies(self) -> bool:
-        return self.requires[0] == "companies"
+    def table(self) -> str:
+        """The table whose rows it asks about."""
+        return self.requires[0]
+
+    @property
+    def kind(self) -> StudyKind:
+        """What it shares with other studies of the same table."""
+        return OF_COMPANIES if self.table == "companies" else OF_DEALS
 
     @property
     def table_assets(self) -> list[str]:
         """The assets that its examples are made from."""
-        yearly = ["valid_deals", "valid_companies", "valid_campaigns", "company_ratios", "peer_percentiles"]
-        daily = ["valid_sentiment", "valid_prices", "valid_events", "headline_sentiment", "headline_events"]
-        return yearly if self.is_about_companies else [*yearly, *daily]
+        return list(self.kind.table_assets)
 
     def cutoff(self, year: int) -> pd.Timestamp:
         """The earliest as-of date that the year can hold."""
-        return pd.Timestamp(year, 12, 31) if self.is_about_companies else pd.Timestamp(year, 1, 1)
+        return self.kind.cutoff(year)
 
     def users_features(self, table: Table, settings: StudySettings) -> Catalogue:
         """The user's own columns of the table that are known by the as-of date."""

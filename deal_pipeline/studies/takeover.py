@@ -28,4 +28,5 @@ STUDY = Study(
         **blended_recipes("no-changes"),
     },
     base_rate_half_life_years=2,
+    own_event="bid",
 )

@@ -24,8 +24,6 @@ EVENT_CHANCES = {
     "activism": {CAMPAIGN: 0.08},
     "takeover": {CAMPAIGN: 0.01, "proxy-contest": 0.07},
 }
-# The event that each study forecasts.
-OWN_EVENT = {"activism": CAMPAIGN, "takeover": BID}
 HISTORY_TABLES = ("deals", "campaigns")
 TABLE_ASSETS = [
     "valid_deals",
@@ -93,7 +91,7 @@ def standing(plan: Plan, section: CrossSection, companies: pd.DataFrame) -> Stan
     features = candidates.rows
     events = _events_since(plan, section, companies, features)
     # The study leaves out a company that is under a campaign or a bid. One that came under it since stays.
-    busy = candidates.reasons.mask(events[OWN_EVENT[plan.name]])
+    busy = candidates.reasons.mask(events[plan.study.own_event])
     return Standing(features, events, departures(companies, section).fillna(busy))
 
 

@@ -11,9 +11,8 @@ from deal_pipeline.errors import NoResult
 from deal_pipeline.features.market import Market
 from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.studies.study import ABOUT
-from deal_pipeline.training.matches import deal_matches, event_matches
+from deal_pipeline.training.kinds import GUARDS
 from deal_pipeline.training.plan import Plan
-from deal_pipeline.training.survivors import price_cover
 
 NAMING = ["study", "year", "id"]
 
@@ -67,8 +66,7 @@ def examples_of(plan: Plan, market: Market, supplied: Collection[str]) -> Exampl
     study = plan.study
     if absent := [f"raw/{name}/" for name in study.requires if name not in supplied]:
         raise NoResult(f"there is no file in {' or '.join(absent)}")
-    asked = market.snapshots if study.is_about_companies else market.deals
-    candidates = study.candidates(asked, market, plan.settings)
+    candidates = study.candidates(study.kind.rows(market), market, plan.settings)
     everyone = candidates.rows.assign(study=plan.name)
     reasons = candidates.reasons
     rows = everyone[reasons.isna()].sort_values(["as_of", "id"])
@@ -76,9 +74,9 @@ def examples_of(plan: Plan, market: Market, supplied: Collection[str]) -> Exampl
     catalogue = plan.catalogue
     features = rows[[name for name in rows if name in catalogue] + sequence_of(rows)]
     about = rows[["study", *ABOUT]].assign(row_hash=pd.util.hash_pandas_object(features, index=False))
-    if not study.is_about_companies:
-        about = about.join(price_cover(about, market))
-    matches = event_matches(market) if study.is_about_companies else deal_matches(about, market)
+    guards = GUARDS[study.kind]
+    about = guards.with_cover(about, market)
+    matches = guards.matches(about, market)
     commonest_reason = next(iter(reasons.value_counts().index), f"raw/{study.requires[0]}/ has no row for this study")
     return Examples(
         rows=about,

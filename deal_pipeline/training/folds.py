@@ -14,7 +14,7 @@ from deal_pipeline.learning.frames import sequence_of
 from deal_pipeline.learning.survival import eventual_rate
 from deal_pipeline.training.audit import audit
 from deal_pipeline.training.examples import Cases
-from deal_pipeline.training.gaps import with_gaps_hidden
+from deal_pipeline.training.kinds import GUARDS
 from deal_pipeline.training.plan import WALK_FORWARD, Plan
 from deal_pipeline.training.recipes import SENTIMENT_MEAN
 from deal_pipeline.training.survivors import survivor_leaks
@@ -68,7 +68,7 @@ def known_by(rows: pd.DataFrame, cutoff: pd.Timestamp, keep_open: bool) -> pd.Da
 def sides(plan: Plan, rows: pd.DataFrame, year: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A year's training rows and test rows."""
     rows = rows[rows.year <= year]
-    keep_open = plan.study.has_deal_sheet
+    keep_open = plan.study.kind.learns_from_open_rows
     if plan.split == WALK_FORWARD:
         return known_by(rows, plan.study.cutoff(year), keep_open), rows[rows.year == year]
     if isinstance(plan.split, date):
@@ -102,12 +102,7 @@ def _suspects(plan: Plan, cases: Cases, features: pd.DataFrame, labelled: pd.Dat
     if from_prices := [name for name in features if name in RUN_UP | OFFER_PRICING]:
         cover = cases.rows.set_index(["year", "id"])[["has_price", "delisted_pct"]]
         found |= survivor_leaks(labelled.join(cover, on=["year", "id"]), features[from_prices])
-    got_bid = labelled.rival_after_days.notna()
-    # Vendors neglect firms that were bought. A column that shows who was is tainted for any question.
-    if plan.study.is_about_companies and got_bid.sum() >= MIN_OF_EACH and (got_bid != labelled.outcome).any():
-        by_bids = audit(features, got_bid, labelled.year, plan.users_features)
-        found = {name: f"with a later bid as the event, {why}" for name, why in by_bids.items()} | found
-    return found
+    return GUARDS[plan.study.kind].other_leaks(plan, features, labelled) | found
 
 
 def _named_by(plan: Plan, names: list[str], daily_scores: list[str]) -> set[str]:
@@ -130,10 +125,9 @@ def split(plan: Plan, cases: Cases, year: int) -> Fold:
     leaks = _suspects(plan, cases, features[[name for name in usable if name not in trusted]], labelled)
     columns = [name for name in usable if name not in leaks]
     training_features = cases.features_of(training, columns).assign(year=training.year)
-    if plan.study.is_about_companies:
-        sizes = cases.features_of(training, ["market_cap_musd"]).market_cap_musd
-        telling = _named_by(plan, WITH_TELLING_GAPS, daily_scores)
-        training_features = with_gaps_hidden(training_features, telling, sizes, plan.seed)
+    telling = _named_by(plan, WITH_TELLING_GAPS, daily_scores)
+    guards = GUARDS[plan.study.kind]
+    training_features = guards.without_telling_gaps(training_features, telling, cases, training, plan.seed)
     withheld = pd.DataFrame({"study": plan.name, "year": year, "feature": list(leaks), "reason": list(leaks.values())})
     return Fold(
         year,

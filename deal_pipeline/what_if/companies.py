@@ -9,12 +9,11 @@ import pandas as pd
 from deal_pipeline.features.companies import summaries
 from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.ratios import safe_divide, share_class_groups
+from deal_pipeline.last_run import stored_forecaster, stored_tables
 from deal_pipeline.loading import market_of
 from deal_pipeline.schema import Column, Kind, Known, Table
-from deal_pipeline.scoring import stored_forecaster, stored_tables
 from deal_pipeline.settings import load_settings
 from deal_pipeline.simulation.files import is_simulated
-from deal_pipeline.studies import STUDIES
 from deal_pipeline.training import company_odds as odds
 from deal_pipeline.training.forecasting import Forecaster
 from deal_pipeline.training.plan import Plan, study_plan
@@ -145,11 +144,11 @@ def _companies(home: Path, ticker: str) -> list[Company]:
     """The company for each study that has a model, and that knows it."""
     store = Store(home)
     settings = load_settings(home)
-    plans = [study_plan(settings, name) for name, study in STUDIES.items() if study.is_about_companies]
+    plans = [study_plan(settings, name) for name in odds.EVENT_CHANCES]
     built = [(plan, years) for plan in plans if (years := store.years_on_disk(f"studies/{plan.name}/forecasts"))]
     if not built:
         return []
-    market = market_of(stored_tables(store, built[0][0], odds.TABLE_ASSETS), settings, is_about_deals=False)
+    market = market_of(stored_tables(store, built[0][0], odds.TABLE_ASSETS), settings)
     sections = {year: CrossSection(market, year, market.as_of) for year in {max(years) for _, years in built}}
     companies = []
     for plan, years in built:

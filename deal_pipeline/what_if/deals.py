@@ -9,9 +9,9 @@ import pandas as pd
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.revisions import REVISION_TYPES, terms_of
+from deal_pipeline.last_run import stored_tables
 from deal_pipeline.loading import accounts_of, market_of
 from deal_pipeline.schema.news import USER
-from deal_pipeline.scoring import stored_tables
 from deal_pipeline.settings import Arbitrage, load_settings
 from deal_pipeline.simulation.files import is_simulated
 from deal_pipeline.trading.deal_sheet import OFFER_COLUMNS, REVISED_SINCE, figures_of
@@ -90,7 +90,7 @@ def _deal(store: Store, deal_id: str) -> Deal:
     settings = load_settings(store.home)
     plan = study_plan(settings, STUDY)
     tables = stored_tables(store, plan, plan.study.table_assets)
-    market = market_of(tables, settings, is_about_deals=True)
+    market = market_of(tables, settings, ends_with=plan.study.kind.market_ends_with)
     examples = store.years(f"studies/{STUDY}/examples").frame()
     is_backdated = accounts_of(tables)["deals"].hides_later_facts
     deals = open_deals(examples, _stored(store, "screen").frame(), market, is_backdated)

@@ -21,13 +21,13 @@ from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.jobs import Pipeline
 from deal_pipeline.reports.comparison import comparison_files
 from deal_pipeline.settings import parse_settings
-from deal_pipeline.studies import STUDIES
+from deal_pipeline.studies import STUDIES, takeover
 from deal_pipeline.training.examples import Cases, Examples
 from deal_pipeline.training.fitting import routes
 from deal_pipeline.training.folds import split
 from deal_pipeline.training.plan import check_recipes, study_plan
 from deal_pipeline.warehouse import stamp, versions
-from deal_pipeline_tests.homes import TODAY, home_of, made_up_deals
+from deal_pipeline_tests.homes import TODAY, home_of, made_up_deals, simulated_home
 
 PAGE = (Path(__file__).parents[2] / "docs/notebook.md").read_text(encoding="utf-8")
 
@@ -240,3 +240,30 @@ def test_a_study_of_another_package_is_forecast_and_published(tmp_path):
     assert roc_auc_score(forecasts.outcome, forecasts.probability) > 0.7
     assert set(api.sql(home, "FROM scores").recipe) == {"logit", "mine"}
     assert set(api.sql(home, "FROM published").study) == {"slow"}
+
+
+ADDED_COMPANY_STUDY = """
+import sys
+from pathlib import Path
+from deal_pipeline import api
+from deal_pipeline_tests.homes import build
+home = Path(sys.argv[1])
+build(home, "bids/report", "bids/published", "site")
+one = api.sql(home, "SELECT ticker, year, market_cap_musd FROM companies WHERE year = 2023 LIMIT 1")
+assert api.score(home, one, "bids").probability.notna().all()
+assert "year-ends alone" in api.score(home, one, "bids", as_of="2024-03-31").note[0]
+"""
+
+
+def test_a_copy_of_takeover_in_another_package_is_a_study_of_companies(tmp_path):
+    installed = tmp_path / "bids-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: bids\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text("[deal_pipeline.studies]\nbids = bids:STUDY\n")
+    (tmp_path / "bids.py").write_text(Path(takeover.__file__).read_text().replace('name="takeover"', 'name="bids"'))
+    settings = 'studies.bids = { default_recipes = false, recipes.logit = { imputer = "median", model = "logit" } }'
+    home = simulated_home(tmp_path / "home", settings=settings)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    subprocess.run([sys.executable, "-c", ADDED_COMPANY_STUDY, home], env=environment, check=True)
+    assert api.sql(home, "FROM forecasts WHERE study = 'bids'").as_of.dt.is_year_end.all()
+    assert "Companies on 31 December 2023" in (home / "reports/bids.html").read_text()

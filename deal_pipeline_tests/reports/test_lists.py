@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deal_pipeline.api import sql
-from deal_pipeline.reports.listings import screen_listing
+from deal_pipeline.reports.kinds import display_of
 from deal_pipeline.reports.pages import TITLES, render
 from deal_pipeline.studies import STUDIES
 from deal_pipeline_tests.browser import visit
@@ -24,7 +24,7 @@ FIRMS = {
 @pytest.fixture(scope="module")
 def firms_page(tmp_path_factory):
     rows = pd.DataFrame({"id": list(FIRMS), "name": list(FIRMS.values())})
-    listing = screen_listing(STUDIES["activism"], rows)
+    listing = display_of(STUDIES["activism"]).listing(rows)
     path = tmp_path_factory.mktemp("firms") / "firms.html"
     path.write_bytes(render("record", "record", False, summary=listing, ended=listing, batches=listing))
     return path.as_uri()

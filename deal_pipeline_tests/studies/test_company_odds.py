@@ -16,9 +16,10 @@ from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.departures import departures
 from deal_pipeline.features.percentiles import ranked_among
 from deal_pipeline.features.ratios import company_ratios
+from deal_pipeline.last_run import stored_forecaster
 from deal_pipeline.schema import TABLES
 from deal_pipeline.schema.dating import as_it_stood
-from deal_pipeline.scoring import score_file, stored_forecaster
+from deal_pipeline.scoring import score_file
 from deal_pipeline.settings import Settings, load_settings
 from deal_pipeline.training import company_odds as odds
 from deal_pipeline.training.plan import study_plan
@@ -217,7 +218,7 @@ def view(built_home):
 @pytest.fixture(scope="module")
 def market(built_home):
     tables = {asset: Store(built_home).years(asset) for asset in odds.TABLE_ASSETS}
-    return loading.market_of(tables, load_settings(built_home), is_about_deals=False)
+    return loading.market_of(tables, load_settings(built_home))
 
 
 @pytest.mark.parametrize("study", ["activism", "takeover"])

@@ -11,7 +11,7 @@ from deal_pipeline_tests.features.markets import closes, company, deal, market_o
 def asked(name, market, **options):
     study = STUDIES[name]
     settings = parse_settings({"studies": {name: options}}, "test").of_study(name)
-    found = study.candidates(market.snapshots if study.is_about_companies else market.deals, market, settings)
+    found = study.candidates(study.kind.rows(market), market, settings)
     return found.rows.assign(left_out=found.reasons.fillna(""), outcome=found.rows.outcome.fillna(-1)).set_index("id")
 
 

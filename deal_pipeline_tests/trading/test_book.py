@@ -21,7 +21,7 @@ from deal_pipeline.trading.watching import naming
 from deal_pipeline.warehouse.files import listing
 from deal_pipeline_tests.homes import typed
 
-NOBODY = replace(market_of({}, Settings(), False), as_of=pd.Timestamp("2024-06-30"))
+NOBODY = replace(market_of({}, Settings()), as_of=pd.Timestamp("2024-06-30"))
 
 
 def deal(deal_id, ticker, status="pending", announced_on="2024-05-01", **terms):
