@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
+from deal_pipeline.features.timelines import DailySeries, day_numbers
+from deal_pipeline.ingest.arrays import Array
 
 # A close this many times above or below the one before is not believed until the next close bears it out.
 ABSURD_MOVE = 4
@@ -85,8 +86,8 @@ class PriceHistory(DailySeries):
         # A spell is a run of one security's closes with no long break.
         firsts = np.flatnonzero(np.diff(keys, prepend=self._keys[0]) > NEIGHBOUR_DAYS) + 1
         lasts = np.append(firsts[1:] - 1, len(keys))[: len(firsts)]
-        starts = np.sort(day_numbers(pd.Series(self.dates_at(firsts))))
-        ends = np.sort(day_numbers(pd.Series(self.dates_at(lasts))))
+        starts = np.sort(self.days_at(firsts))
+        ends = np.sort(self.days_at(lasts))
         day = day_numbers(on)
         long_gone = ends.searchsorted(day - YEAR_DAYS)
         listed = starts.searchsorted(day) - long_gone
@@ -96,19 +97,19 @@ class PriceHistory(DailySeries):
 
     @cached_property
     def _market_index(self) -> pd.Series:
-        """By day: the worth of an equal stake in every security. It stands still on days with few closes."""
+        """By day number: the worth of an equal stake in every security. It stands still on days with few closes."""
         worth = self._values * self._shares
         moves = worth[1:] / worth[:-1] - 1
         is_counted = (np.diff(self._keys) <= LONG_WEEKEND_DAYS) & (np.abs(moves) < LARGEST_MARKET_MOVE)
         is_counted &= self._values[:-1] >= PENNY_STOCK_USD
-        by_day = pd.Series(moves[is_counted]).groupby(self.dates_at(np.flatnonzero(is_counted) + 1))
+        by_day = pd.Series(moves[is_counted]).groupby(self.days_at(np.flatnonzero(is_counted) + 1))
         return (1 + by_day.mean().where(by_day.size() >= BROAD_MARKET, 0)).cumprod()
 
     def market_growth(self, since: pd.Series, until: pd.Series) -> pd.Series:
         """What the market multiplied a stake by between two closes; 1 where that is not known."""
         index = self._market_index
         levels = np.concatenate([[1], index])
-        first, last = (levels[index.index.searchsorted(days, "right")] for days in (since, until))
+        first, last = (levels[index.index.searchsorted(day_numbers(days), "right")] for days in (since, until))
         return pd.Series(last / first, since.index).where(since.notna() & until.notna(), 1)
 
     def paths(self, series: Array, after: pd.Series, through: pd.Series) -> pd.DataFrame:

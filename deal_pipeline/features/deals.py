@@ -24,7 +24,7 @@ from deal_pipeline.features.ratios import safe_divide
 from deal_pipeline.features.sentiment import SENTIMENT, SENTIMENT_HOLDS_DAYS, sentiment_window
 from deal_pipeline.features.terms import TERMS, deal_terms, line_of_business, log_value
 from deal_pipeline.features.timelines import count_before
-from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.entities import link, name_keys, parties
 from deal_pipeline.ingest.kinds import offers
 from deal_pipeline.schema.news import HEADLINES
 
@@ -191,7 +191,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
 
 def _bidder_is_activist(deals: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.Series:
     campaigns = market.campaigns
-    activists = parties(campaigns.assign(name=campaigns.activist)).name
-    first_campaign = campaigns.started_on.groupby(activists).min().reindex(parties(deals, "bidder").name)
+    activists = name_keys(campaigns.activist)
+    first_campaign = campaigns.started_on.groupby(activists).min().reindex(name_keys(deals.bidder_name))
     is_activist = first_campaign.set_axis(deals.index) <= as_of
     return is_activist.astype(float).mask(market.has_stopped("campaigns", as_of) & ~is_activist)

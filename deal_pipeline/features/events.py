@@ -5,11 +5,11 @@ import pandas as pd
 
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.timelines import day_numbers
-from deal_pipeline.ingest.entities import BY_TICKER, TICKER_HOLDS, link, parties
+from deal_pipeline.ingest.entities import BY_TICKER, TICKER_HOLDS, link
 
 # A source that has been silent on all companies for longer than this has a hole, such as an absent quarter.
 QUIET_DAYS = 6
-_NAMING = ["cik", "company_id", "ticker", "name"]
+_TOLD = ["occurred_on", "kind", "source", "value", "note"]
 
 
 def events_of(companies: pd.DataFrame, market: Market) -> pd.DataFrame:
@@ -17,17 +17,13 @@ def events_of(companies: pd.DataFrame, market: Market) -> pd.DataFrame:
 
     A filing or headline about two parties is an event of both, and does not say which is the target.
     """
-    events = market.events
-    spelling = events.groupby(_NAMING, dropna=False, observed=True).ngroup()
-    is_first = ~spelling.duplicated()
-    named = parties(events[is_first].set_axis(spelling[is_first]))
-    links = link(companies, named)
-    pairs = links.merge(events.drop(columns=_NAMING).assign(right=spelling), on="right")
+    spelling, named = market.event_parties
+    pairs = link(companies, named).merge(market.events[_TOLD].assign(right=spelling), on="right")
     # A ticker with no name to check it against may have been another company's in other years.
-    asked = companies.loc[pairs.left].set_axis(pairs.index)
+    asked = companies.loc[pairs.left, ["name", "on"]].set_axis(pairs.index)
     is_unchecked = (pairs.method == BY_TICKER) & (asked.name.isna() | named.name.isna()[pairs.right].to_numpy())
     pairs = pairs[~(is_unchecked & ((pairs.occurred_on - asked.on).abs() > TICKER_HOLDS))]
-    found = pairs[["left", "occurred_on", "kind", "source", "value", "note"]].drop_duplicates()
+    found = pairs[["left", *_TOLD]].drop_duplicates()
     return found.sort_values(["left", "occurred_on", "kind"], kind="stable", ignore_index=True)
 
 

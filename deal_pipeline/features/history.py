@@ -4,7 +4,7 @@ import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
 from deal_pipeline.features.market import Market
-from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.entities import link, name_keys, parties
 from deal_pipeline.ingest.kinds import offers
 from deal_pipeline.schema.events import LAPSE_DAYS
 
@@ -131,8 +131,8 @@ def largest_completed(links: pd.DataFrame, as_of: pd.Series, market: Market) -> 
 def rival_bids(deals: pd.DataFrame, for_target: pd.DataFrame, as_of: pd.Series, market: Market) -> pd.Series:
     """How many of the linked bids for each deal's target are recent, and came from another bidder."""
     pairs = _earlier_deals(for_target, as_of, market)
-    own = parties(deals.loc[for_target.left], "bidder").name.set_axis(pairs.index)
-    other = parties(market.deals.loc[for_target.right], "bidder").name.set_axis(pairs.index)
+    own = name_keys(deals.bidder_name[for_target.left]).set_axis(pairs.index)
+    other = name_keys(market.deals.bidder_name[for_target.right]).set_axis(pairs.index)
     is_rival = (own != other) & (pairs.age <= CONTEST_DAYS)
     return _totals(pairs, market.is_recorded("deals", as_of), rival_bids=is_rival).rival_bids
 

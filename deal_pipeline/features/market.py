@@ -9,6 +9,8 @@ import pandas as pd
 from deal_pipeline.features.closes import PriceHistory
 from deal_pipeline.features.split_events import with_split_events
 from deal_pipeline.features.timelines import DailySeries
+from deal_pipeline.ingest.arrays import Array
+from deal_pipeline.ingest.entities import spellings
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.revisions import no_revisions
 from deal_pipeline.schema import Table
@@ -16,6 +18,10 @@ from deal_pipeline.schema.news import HEADLINES
 
 YEAR = pd.DateOffset(years=1)
 PRICES_MAY_LEAD = pd.Timedelta(days=35)
+
+
+def _distinct(days: pd.Series) -> pd.Series:
+    return pd.Series(days.unique()).sort_values(ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Market:
     @cached_property
     def priced_on(self) -> pd.Timestamp:
         """The day on which open deals are priced. Much later than the deals' end, one may have ended unseen."""
-        return min(max(self.as_of, self.prices.traded_on.max()), self.as_of + PRICES_MAY_LEAD)
+        return min(max(self.as_of, self.trading_days.max()), self.as_of + PRICES_MAY_LEAD)
 
     @cached_property
     def closes(self) -> PriceHistory:
@@ -62,6 +68,21 @@ class Market:
     def headline_scores(self) -> DailySeries:
         return DailySeries(self.headline_sentiment, "scored_on", "score")
 
+    @cached_property
+    def unconverted_closes(self) -> PriceHistory:
+        """The closes whose currency has no rate. Each has the value 1."""
+        return PriceHistory(self.prices[self.prices.close_usd.isna()].assign(close_usd=1.0))
+
+    @cached_property
+    def trading_days(self) -> pd.Series:
+        """The days, in order, on which any security has a row."""
+        return _distinct(self.prices.traded_on)
+
+    @cached_property
+    def event_parties(self) -> tuple[Array, pd.DataFrame]:
+        """The `spellings` of the events' companies."""
+        return spellings(self.events, ["cik", "company_id", "ticker", "name"])
+
     def with_same_closes(self, **changes: Any) -> "Market":
         """The market with other values in some fields. It keeps the index of the closes, which takes seconds."""
         changed = replace(self, **changes)
@@ -71,8 +92,8 @@ class Market:
     def busy_days(self, source: str) -> pd.Series:
         """The days, in order, on which the filings or the headlines have a row for any company."""
         if source == HEADLINES:
-            return self.headline_sentiment.scored_on.drop_duplicates().sort_values()
-        return self.events.occurred_on[self.events.source == source].drop_duplicates().sort_values()
+            return _distinct(self.headline_sentiment.scored_on)
+        return _distinct(self.events.occurred_on[self.events.source == source])
 
     def covers(self, table: str, after: pd.Series, through: pd.Series) -> pd.Series:
         """Whether the table holds every event of each period."""

@@ -8,7 +8,7 @@ from deal_pipeline.features.closes import PriceHistory
 from deal_pipeline.features.history import bid_history, other_deals
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.terms import first_terms
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.kinds import offers
 from deal_pipeline.ingest.money import MINOR_UNITS

@@ -19,7 +19,7 @@ DAY = pd.Timedelta(days=1)
 
 def last_trading_day(market: Market, day: pd.Timestamp) -> pd.Timestamp:
     """The last day with any close, up to a day. NaT if there is none."""
-    days = market.prices.traded_on
+    days = market.trading_days
     return days[days <= day].max()
 
 

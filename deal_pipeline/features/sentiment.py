@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.catalogue import themed
-from deal_pipeline.features.timelines import Array, DailySeries, day_numbers
+from deal_pipeline.features.timelines import DailySeries, day_numbers
+from deal_pipeline.ingest.arrays import Array
 
 SENTIMENT_DAYS = 90
 # A day with no score carries the last one, which halves every few days on its way to neutral.

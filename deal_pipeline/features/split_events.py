@@ -1,8 +1,9 @@
 """Splits that the user gives as events, put into the prices."""
 
+import numpy as np
 import pandas as pd
 
-from deal_pipeline.ingest.entities import link, parties
+from deal_pipeline.ingest.entities import link, parties, spellings
 from deal_pipeline.schema.events import COMPANY_KEY
 from deal_pipeline.schema.news import SPLIT
 
@@ -15,12 +16,10 @@ def with_split_events(prices: pd.DataFrame, events: pd.DataFrame) -> pd.DataFram
     splits = events[events.kind == SPLIT]
     if splits.empty or prices.empty:
         return prices
-    naming = [*COMPANY_KEY, "currency"]
-    security = prices.groupby(naming, dropna=False, observed=True).ngroup()
-    is_first = ~security.duplicated()
-    links = link(parties(splits), parties(prices[is_first].set_axis(security[is_first])))
+    security, named = spellings(prices, [*COMPANY_KEY, "currency"])
+    links = link(parties(splits), named)
     pairs = links.join(splits[["occurred_on", "value"]], on="left")
-    closes = prices[["traded_on"]].assign(right=security)[security.isin(pairs.right)].reset_index(names="row")
+    closes = prices[["traded_on"]].assign(right=security)[np.isin(security, pairs.right)].reset_index(names="row")
     first_closes = pd.merge_asof(
         pairs.sort_values("occurred_on"),
         closes.sort_values("traded_on"),

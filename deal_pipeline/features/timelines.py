@@ -1,16 +1,13 @@
 """As-of look-ups in dated rows, by binary search on (group, day)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from deal_pipeline.ingest.entities import link, parties, surest
+from deal_pipeline.ingest.arrays import Array, ranges
+from deal_pipeline.ingest.entities import link, spellings, surest
 from deal_pipeline.schema.events import COMPANY_KEY
 from deal_pipeline.schema.markets import HOME_MARKET
 
-Array = NDArray[Any]
 _DAYS_PER_GROUP = 1_000_000
 
 
@@ -36,13 +33,13 @@ def count_before(
     return pd.Series(counts, asked_on.index, dtype=float).where(asked_groups.notna())
 
 
-def _series_of(spellings: pd.DataFrame) -> pd.DataFrame:
+def _series_of(named: pd.DataFrame) -> pd.DataFrame:
     """Each spelling's `series`, and how that was named from day `since` until day `until`.
 
     One file may give a ticker's name or identifier and another not. A spelling joins its ticker's series unless it
     disagrees with an earlier one, and names it only from its own first day, so later rows change no earlier match.
     """
-    rows = spellings.sort_values("since", kind="stable")
+    rows = named.sort_values("since", kind="stable")
     naming = ["identifier", "name"]
     # A bare symbol is the US listing, unless it is quoted in another currency.
     market = rows.exchange.fillna(rows.currency.mask(rows.currency == "USD")).fillna(HOME_MARKET)
@@ -60,11 +57,10 @@ class DailySeries:
         has_value = rows[value].notna().to_numpy()
         rows = rows if has_value.all() else rows[has_value]
         naming = [name for name in (*COMPANY_KEY, "currency") if name in rows]
-        spellings = rows.groupby(naming, dropna=False).ngroup().to_numpy()
-        named = parties(rows.iloc[np.unique(spellings, return_index=True)[1]].reset_index(drop=True))
+        spelling, named = spellings(rows, naming)
         days = day_numbers(rows[date])
-        self._names = _series_of(named.assign(since=pd.Series(days).groupby(spellings).min()))
-        keys = _keys(self._names.series.to_numpy()[spellings], days)
+        self._names = _series_of(named.assign(since=pd.Series(days).groupby(spelling).min()))
+        keys = _keys(self._names.series.to_numpy()[spelling], days)
         order = np.argsort(keys, kind="stable")
         order = order[np.diff(keys[order], append=2**60) > 0]
         # A key before every group spares each look-up a bounds check.
@@ -107,13 +103,14 @@ class DailySeries:
         """For each value after one date and through another: which row asked for it, and where it is kept."""
         start = np.searchsorted(self._keys, _keys(series, day_numbers(after)), side="right")
         stop = np.searchsorted(self._keys, _keys(series, day_numbers(through)), side="right")
-        lengths = (stop - start).clip(0) * (series >= 0)
-        asked = np.repeat(np.arange(len(series)), lengths)
-        return asked, start[asked] + np.arange(len(asked)) - (lengths.cumsum() - lengths)[asked]
+        return ranges(start, np.where(series >= 0, stop, start))
 
     def series_at(self, places: Array) -> Array:
         return np.asarray(self._keys[places] // _DAYS_PER_GROUP)
 
+    def days_at(self, places: Array) -> Array:
+        return np.asarray(self._keys[places] % _DAYS_PER_GROUP - _DAYS_PER_GROUP // 2)
+
     def dates_at(self, places: Array) -> Array:
-        days = (self._keys[places] % _DAYS_PER_GROUP - _DAYS_PER_GROUP // 2).astype("datetime64[D]")
+        days = self.days_at(places).astype("datetime64[D]")
         return np.where(places > 0, days, np.datetime64("NaT", "D")).astype("datetime64[us]")

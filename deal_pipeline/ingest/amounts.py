@@ -70,7 +70,8 @@ def _row_currencies(rows: pd.DataFrame, table: Table, layout: Layout, is_assumed
 
 def _targets_currency(deals: pd.DataFrame) -> pd.Series:
     """That of the target's country, or else of its ISIN's. Missing where the file gives neither."""
-    by_isin = unpacked(deals.target_id)["isin"].str.extract(ISIN)[0].map(CURRENCIES)
+    isin = deals.target_id.map(lambda cell: unpacked(cell).isin, na_action="ignore").astype("str")
+    by_isin = isin.str.extract(ISIN)[0].map(CURRENCIES)
     by_country = deals.target_country.str.upper().map(CURRENCIES).fillna("that of " + deals.target_country)
     return by_country.fillna(by_isin).astype("str")
 

@@ -1,5 +1,8 @@
 """Identifiers as files write them, into and out of the one column that holds them."""
 
+import re
+from typing import NamedTuple
+
 import pandas as pd
 
 from deal_pipeline.schema.identifiers import FORMS, SEPARATOR
@@ -8,7 +11,8 @@ GVKEY_DIGITS = 6
 CUSIP_ISSUER = 6
 CUSIP_ISSUE = 8
 # In these countries an ISIN is made from the CUSIP.
-_CUSIP_IN_ISIN = r"^(?:US|CA)(\w{9})\d$"
+_CUSIP_IN_ISIN = re.compile(r"(?:US|CA)(\w{9})\d$")
+_BARE_ISIN = re.compile(rf"({FORMS['isin']})(?:;|$)")
 
 
 def parse_identifiers(text: pd.Series, kind: str, pad: int) -> pd.Series:
@@ -45,26 +49,40 @@ def leading(identifiers: pd.Series) -> pd.Series:
     return first.take(places).set_axis(identifiers.index)
 
 
-def unpacked(identifiers: pd.Series) -> dict[str, pd.Series]:
-    """The leading `identifier`, each kind, and a CUSIP's `issuer`. A `cusip` is the 8 characters of one security."""
-    identifiers = identifiers.str.upper()
-    labelled = identifiers.where(identifiers.str.contains(" ", regex=False))
-    kinds = {kind: _found(labelled, rf"(?:^|{SEPARATOR}){kind.upper()} ([^;]+)") for kind in FORMS}
+class Identifiers(NamedTuple):
+    permno: str | None
+    gvkey: str | None
+    cik: str | None
+    isin: str | None
+    # The 8 characters of one security.
+    cusip: str | None
+    # The first of them, as written.
+    identifier: str | None
+    # The 6 characters of a CUSIP that all of a company's securities share.
+    issuer: str | None
+
+
+def unpacked(cell: str | None) -> Identifiers:
+    """Each kind of identifier in a cell that `packed` has written."""
+    parts = cell.upper().split(SEPARATOR) if cell else []
+    labelled = {kind.lower(): value for kind, _, value in (part.partition(" ") for part in reversed(parts))}
+    kinds = {kind: labelled.get(kind) or None for kind in FORMS}
+    first = parts[0] if parts else None
     # Only an ISIN shows its kind by its form.
-    isin = kinds["isin"].fillna(_found(identifiers, rf"^({FORMS['isin']})(?:;|$)"))
-    cusip = kinds["cusip"].fillna(_found(isin, _CUSIP_IN_ISIN))
-    return kinds | {
-        "identifier": leading(identifiers),
-        "isin": isin,
-        "cusip": cusip.str[:CUSIP_ISSUE].where(cusip.str.len() >= CUSIP_ISSUE),
-        "issuer": cusip.str[:CUSIP_ISSUER],
-    }
+    isin = kinds["isin"] or _found(_BARE_ISIN, first)
+    cusip = kinds["cusip"] or _found(_CUSIP_IN_ISIN, isin)
+    return Identifiers(
+        permno=kinds["permno"],
+        gvkey=kinds["gvkey"],
+        cik=kinds["cik"],
+        isin=isin,
+        cusip=cusip[:CUSIP_ISSUE] if cusip and len(cusip) >= CUSIP_ISSUE else None,
+        identifier=first,
+        issuer=cusip and cusip[:CUSIP_ISSUER],
+    )
 
 
-def _found(text: pd.Series, pattern: str) -> pd.Series:
-    """The pattern's group, in the cells that have it."""
-    if text.isna().all():
-        return text
-    # Arrow replaces in one call, where pandas would extract a cell at a time.
-    group = text.str.replace(f"^.*?{pattern}.*$", r"\1 ", regex=True)
-    return group.str[:-1].where(group != text)
+def _found(pattern: re.Pattern[str], text: str | None) -> str | None:
+    """The pattern's group, if the text starts with the pattern."""
+    match = pattern.match(text or "")
+    return match[1] if match else None

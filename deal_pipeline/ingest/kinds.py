@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deal_pipeline.ingest.entities import parties
+from deal_pipeline.ingest.entities import name_keys
 from deal_pipeline.schema.deals import KINDS, OFFER_KINDS
 
 CONTROL_PCT = 50
@@ -19,9 +19,11 @@ SAME_AMOUNT = 0.005
 def deal_kinds(deals: pd.DataFrame) -> pd.Series:
     """The first kind that fits each deal; `takeover` where none does."""
     stake_after = deals.stake_after_pct.fillna(deals.stake_before_pct.fillna(0) + deals.stake_sought_pct)
+    is_namesake = name_keys(deals.bidder_name) == name_keys(deals.target_name)
+    deals = deals.assign(bidder_name=_without_notes(deals.bidder_name), target_name=_without_notes(deals.target_name))
     by_form = {form: deals.form == form for form in KINDS if form != "other"}
     by_terms = {
-        "reorganisation": _is_reorganisation(deals),
+        "reorganisation": _is_reorganisation(deals, is_namesake),
         "recapitalisation": _says(deals.bidder_name, r"^(?:creditors|bondholders)$"),
         "remaining stake": deals.stake_before_pct > CONTROL_PCT,
         "stake": stake_after <= CONTROL_PCT,
@@ -33,13 +35,16 @@ def deal_kinds(deals: pd.DataFrame) -> pd.Series:
     return pd.Series(kinds, deals.index, dtype="str")
 
 
+def _without_notes(names: pd.Series) -> pd.Series:
+    return names.str.replace(r"\s*\(.*?\)", "", regex=True)
+
+
 def _says(names: pd.Series, pattern: str) -> pd.Series:
-    return names.str.replace(r"\s*\(.*?\)", "", regex=True).str.contains(pattern, case=False)
+    return names.str.contains(pattern, case=False)
 
 
-def _is_reorganisation(deals: pd.DataFrame) -> pd.Series:
+def _is_reorganisation(deals: pd.DataFrame, is_namesake: pd.Series) -> pd.Series:
     """A move into a holding company. A buyer's vehicle may take the target's name too, but it pays."""
-    is_namesake = parties(deals, "bidder").name == parties(deals, "target").name
     is_paid_for = deals.offer_price_usd.notna() | deals.value_musd.notna() | (deals.has_cash == 1)
     return (is_namesake | _says(deals.bidder_name, r"^newco\b")) & ~is_paid_for
 
@@ -66,7 +71,7 @@ def same_deal_as(deals: pd.DataFrame) -> pd.Series:
     """
     amounts = ["offer_price_usd", "exchange_ratio", "value_musd"]
     key = ["target", "announced_on", "kind"]
-    rows = deals.assign(target=parties(deals, "target").name).dropna(subset=key)
+    rows = deals.assign(target=name_keys(deals.target_name)).dropna(subset=key)
     # A firm may sell two stakes, or two lots of assets, on one day.
     rows = rows[rows.duplicated(key, keep=False) & ~rows.kind.isin(["stake", "assets"])]
     rows = rows.sort_values(

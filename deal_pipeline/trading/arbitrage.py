@@ -12,7 +12,7 @@ from deal_pipeline.features.prices import (
     needs_newer_rate,
     offer_rate_growth,
 )
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.kinds import deal_kinds
 from deal_pipeline.ingest.rates import FRESH_DAYS, HOW_TO_UPDATE
@@ -77,7 +77,7 @@ def _break_price(deals: pd.DataFrame, series: Array, close: pd.DataFrame, market
     first_news = deals[["rumoured_on", "announced_on"]].min(axis=1)
     unaffected = market.closes.last_close(series, first_news - DAY, PRICE_HOLDS_DAYS)
     growth = market.closes.market_growth(unaffected.traded_on, close.traded_on)
-    return _restated(unaffected, close, market) * growth.mask(deal_kinds(deals) == "blank-cheque merger", 1)
+    return _restated(unaffected, close, market) * growth.mask(deals.kind == "blank-cheque merger", 1)
 
 
 def _never_reacted(
@@ -93,7 +93,7 @@ def _never_reacted(
 
 def _unconverted_currency(targets: pd.DataFrame, on: pd.Series, market: Market) -> pd.Series:
     """The currency of a target's closes that could not be put into dollars; missing if it has none such."""
-    prices = PriceHistory(market.prices[market.prices.close_usd.isna()].assign(close_usd=1.0))
+    prices = market.unconverted_closes
     close = prices.last_close(price_series(targets, on, prices), on, LOOKS_BACK_DAYS)
     return close.currency.fillna("not stated").where(close.close_usd.notna())
 
@@ -117,7 +117,7 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
     close = _close_and_splits(series, deals, on, prices)
     bidder = _close_and_splits(bidder_series, deals, on, prices)
     inferred_ratio = _inferred_ratio(deals, series, bidder_series, prices).where(on > deals.announced_on)
-    deals = deals.assign(exchange_ratio=deals.exchange_ratio.fillna(inferred_ratio))
+    deals = deals.assign(exchange_ratio=deals.exchange_ratio.fillna(inferred_ratio), kind=deal_kinds(deals))
     offer = _offer(deals, close, bidder, market)
     users_floor = deals.deal_id.map(settings.break_prices).astype(float)
     floor = users_floor.fillna(_break_price(deals, series, close, market))
@@ -138,7 +138,7 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
         (is_unlabelled, "the price has no currency, and the offer is in " + offer_currency + ": set prices.currency"),
         (close.is_unconfirmed, "the latest close is absurdly far from the one before"),
         (is_stale, "the price is stale"),
-        (~deal_kinds(deals).isin(OFFER_KINDS), "the deal is no offer for the company's shares"),
+        (~deals.kind.isin(OFFER_KINDS), "the deal is no offer for the company's shares"),
         ((deals.has_stock == 1) & ~in_shares, "paid in shares, with no exchange ratio"),
         (
             in_shares & (bidder.is_unconfirmed | ~(bidder.age_days <= settings.stale_after_days)),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from deal_pipeline.evaluation.metrics import DRAWS
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.kinds import all_bidders, offers
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import NO_REACTION, expected_return_pct, quotes, spreads
@@ -131,7 +131,7 @@ def backtest(deals: pd.DataFrame, odds: pd.DataFrame, market: Market, settings: 
 
     `odds` are the rows of `deal_odds`. None if no deal has prices.
     """
-    deals = offers(deals[deals.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())])
+    deals = offers(deals[deals.as_of.between(market.trading_days.min(), market.trading_days.max())])
     if deals.empty:
         return None
     held, notes = holdings(deals, market)

@@ -67,7 +67,7 @@ def _odds(odds: pd.DataFrame, priced_ids: pd.Series, market: Market) -> pd.DataF
     """A day whose own offer is not known takes the market's odds from the final offer, and `is_final` marks that."""
     deals = market.deals.set_index("deal_id", drop=False).loc[odds.deal_id].set_axis(odds.index)
     odds = odds.assign(is_final=False)
-    lacking = deals[odds.implied_completion.isna() & ~odds.is_today & odds.deal_id.isin(priced_ids)]
+    lacking = deals[odds.implied_completion.isna() & ~odds.is_today & odds.deal_id.isin(priced_ids.unique())]
     lacking = lacking[lacking.has_final_terms == 1]
     if len(lacking):
         quoted = quotes_with_hindsight(lacking, odds.as_of[lacking.index], market)

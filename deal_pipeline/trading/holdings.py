@@ -6,7 +6,7 @@ from deal_pipeline.features.closes import possible_splits
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, lacks_currency, listed_targets
 from deal_pipeline.features.terms import first_terms
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.trading.arbitrage import DAY, is_for_cash
 from deal_pipeline.trading.today import latest_terms
@@ -84,7 +84,7 @@ def _cash_payment(deals: pd.DataFrame, series: Array, market: Market) -> pd.Seri
     currency = deals.offer_currency.fillna(eve.currency).fillna("USD")
     growth = market.rates.growth(currency, deals.announced_on, deals.resolved_on)
     # Where all prices stop before the end, a failed deal is spared its fall, so a completed one is not paid either.
-    trading_days = pd.Series(market.prices.traded_on.unique()).sort_values(ignore_index=True)
+    trading_days = market.trading_days
     days_near_end = trading_days.searchsorted(deals.resolved_on, "right")
     days_near_end -= trading_days.searchsorted(deals.resolved_on - WEEK)
     is_paid = (deals.status == "completed") & is_for_cash(deals) & (days_near_end > 0) & ~lacks_currency(deals, eve)

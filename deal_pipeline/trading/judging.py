@@ -5,7 +5,7 @@ import pandas as pd
 
 from deal_pipeline.evaluation.metrics import measure, resamples, with_intervals
 from deal_pipeline.features.market import Market
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.settings import Arbitrage
 from deal_pipeline.trading.arbitrage import quotes, spreads
 from deal_pipeline.trading.evidence import PRICED_BY_ASSETS
@@ -99,7 +99,7 @@ def market_views(odds: pd.DataFrame, market: Market) -> pd.DataFrame:
     Where a file has only final offers, these two rest on them and so have hindsight: `is_final` marks that.
     """
     rows = with_outcomes(odds[odds.day.isin(POOLED_DAYS)], market.deals)
-    rows = rows[rows.as_of.between(market.prices.traded_on.min(), market.prices.traded_on.max())]
+    rows = rows[rows.as_of.between(market.trading_days.min(), market.trading_days.max())]
     if rows.empty:
         return rows.assign(spread_pct=np.nan, implied_failure=np.nan, is_final=False)
     deals = market.deals.set_index("deal_id", drop=False).loc[rows.deal_id].set_axis(rows.index)

@@ -49,7 +49,7 @@ def probably_over(pending: pd.DataFrame, has_spread: pd.Series, market: Market) 
     winners = rivals(pending, asked, market).query("status == 'completed'").drop_duplicates("row").set_index("row")
     last_traded_on = _last_traded_on(pending, asked.on, market)
     # Where all the prices stop, no target has.
-    silence = min(market.priced_on, market.prices.traded_on.max()) - last_traded_on
+    silence = min(market.priced_on, market.trading_days.max()) - last_traded_on
     has_stopped = silence > LONGEST_HALT
     events = target_events(pending, market)
     events = events[(events.after_bid > SAME_NEWS) & (events.occurred_on <= today_of(market))]

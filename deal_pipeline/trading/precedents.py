@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deal_pipeline.features.terms import deal_terms, line_of_business
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 
 PRECEDENTS = 5
 # What a difference in each term adds to the squared distance between two deals. A tenfold value adds 1.

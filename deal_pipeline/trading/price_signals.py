@@ -5,7 +5,7 @@ import pandas as pd
 
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.prices import PRICE_HOLDS_DAYS, listed_targets
-from deal_pipeline.features.timelines import Array
+from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.entities import parties
 
 DAY = pd.Timedelta(days=1)
