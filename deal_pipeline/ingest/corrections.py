@@ -51,6 +51,11 @@ class Corrections:
         known = (each for each in self.usable if not each.known_on or each.known_on.date() <= as_of)
         return Corrections([each for each in known if each.table == table], self.faults)
 
+    def require_sound(self) -> None:
+        """Raises the faults, if there are any."""
+        if self.faults:
+            raise PipelineError("\n".join(self.faults))
+
     @property
     def years(self) -> set[int]:
         """The years into which they may move a row, or in which they restate a snapshot."""

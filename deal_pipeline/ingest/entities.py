@@ -143,7 +143,8 @@ class _Matcher:
         own, other = self._codes("name", pairs)
         time_apart = self._left.on.to_numpy()[pairs[:, 0]] - self._right.on.to_numpy()[pairs[:, 1]]
         by_name = (own == other) | self._where_they_differ("name", pairs, _names_agree)
-        return np.where((own >= 0) & (other >= 0), by_name, ~(abs(time_apart) > TICKER_HOLDS.to_timedelta64()))
+        by_date = ~(abs(time_apart) > TICKER_HOLDS.to_timedelta64())
+        return np.asarray(np.where((own >= 0) & (other >= 0), by_name, by_date))
 
     def _is_one_listing(self, pairs: Array) -> Array:
         """For pairs with one symbol: whether it may be on one exchange."""

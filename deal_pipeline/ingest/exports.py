@@ -2,9 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from pathlib import PurePosixPath
 
 import pandas as pd
+
+from deal_pipeline.ingest.reader import FileSummary
+from deal_pipeline.settings.tables import TableSettings
 
 _DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)"
 
@@ -27,6 +31,19 @@ def day_in_name(file: str, last_date: pd.Timestamp) -> pd.Timestamp | None:
     found = re.findall(_DATE_IN_NAME, PurePosixPath(file).name)
     day = pd.to_datetime("-".join(found[-1]), format="%Y-%m-%d", errors="coerce") if found else pd.NaT
     return day if day >= last_date else None
+
+
+def exports_of(deals: pd.DataFrame, files: list[FileSummary], section: TableSettings, today: date) -> dict[str, Export]:
+    """What is known of each file of deals. A date after `today` shows nothing of its age."""
+    dates = deals.loc[deals.reason.isna(), ["rumoured_on", "announced_on", "resolved_on"]]
+    last_dates = dates[dates <= pd.Timestamp(today)].groupby(deals.file).max().max(axis=1)
+    exports = {}
+    for each in files:
+        if pd.notna(last_date := last_dates.get(each.file)):
+            stated = section.for_file(each.file).exported_on
+            made_on = pd.Timestamp(stated) if stated else day_in_name(each.file, last_date)
+            exports[each.file] = Export(each.layout, each.gives, last_date, made_on)
+    return exports
 
 
 def oldest_first(exports: dict[str, Export]) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from deal_pipeline.ingest.raw import RawTable
 from deal_pipeline.news import scores, signals
 from deal_pipeline.orchestration import columns
 from deal_pipeline.orchestration.home import Home
@@ -19,7 +20,7 @@ def news_assets(years: Partitions) -> list[dg.AssetsDefinition]:
         def make() -> scores.HeadlineScores:
             stored = home.ledger.stored("headline_scores")
             earlier = stored.read(scores.HeadlineScores) if stored else None
-            return scores.headline_scores(raw_news.frame(), home.settings.news.scorer, earlier)
+            return scores.scores_of_parts(raw_news.read(RawTable).rows, home.settings.news.scorer, earlier)
 
         yield from as_a_whole(context, home, make)
 

@@ -7,10 +7,13 @@ import pandas as pd
 
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features import percentiles, ratios
+from deal_pipeline.ingest import raw as raw_tables
 from deal_pipeline.ingest import shrinkage as shrinking
-from deal_pipeline.ingest import tables
+from deal_pipeline.ingest import yearly
+from deal_pipeline.ingest.raw import RawTable, raw_table
 from deal_pipeline.ingest.reader import FileSummary
-from deal_pipeline.news import scores
+from deal_pipeline.ingest.tables import Request
+from deal_pipeline.news.scores import HeadlineScores
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
@@ -27,7 +30,6 @@ from deal_pipeline.orchestration.reuse import (
 )
 from deal_pipeline.orchestration.sources import SETTINGS_FILE, files_of
 from deal_pipeline.schema import TABLES, Table
-from deal_pipeline.schema.dating import row_dates
 from deal_pipeline.settings import Settings
 from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
@@ -43,7 +45,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     of_files = [name, f"files.{name}", *rates, "is_simulated"]
 
     @dg.asset(
-        **declared(f"raw_{name}", "raw", [tables, shrinking], of_files, metadata=columns.of_table(table)),
+        **declared(f"raw_{name}", "raw", [raw_tables, shrinking], of_files, metadata=columns.of_table(table)),
         description=f"One typed row for each row of the files in raw/{name}/.",
         deps=[files_of(name), SETTINGS_FILE],
         check_specs=checks.spec("expectations", f"raw_{name}"),
@@ -55,9 +57,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
                 files = own_years(context, home)[WHOLE].field("files", list[FileSummary])
             else:
                 folder = home.path / "raw" / name
-                read = tables.raw_table(
-                    folder, home.files(name), name, home.settings, previous(context, home, tables.RawTable)
-                )
+                read = raw_table(folder, home.files(name), name, home.settings, previous(context, home, RawTable))
                 files = read.files
             stored = home.ledger.store.manifest(f"raw_{name}")
             before = stored.metadata.get("last_counts", {}) if stored else {}
@@ -81,7 +81,7 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
         **declared(
             f"valid_{name}",
             "tables",
-            [tables, scores] if scored else [tables],
+            [yearly],
             settings,
             years,
             columns.of_table(table, f"raw_{name}"),
@@ -93,14 +93,11 @@ def _assets_of(table: Table, years: Partitions) -> list[dg.AssetsDefinition]:
     )
     def valid(context: Context, home: dg.ResourceParam[Home], raw: Stored, **scored: Stored) -> Events:
         def make() -> dict[Slot, object]:
-            read = raw.read(tables.RawTable)
-            with as_failure():
-                result = tables.valid_table(read, name, home.settings, home.as_of, home.today, home.corrections)
-            rows = result.rows
-            if scored:
-                rows = scores.with_scores(rows, scored["headline_scores"].read(scores.HeadlineScores))
-            of_years = _by_year(rows, row_dates(rows, table).dt.year)
-            return of_years | {WHOLE: replace(result, rows=result.rows[:0])}
+            request = Request(name, home.settings, home.as_of, home.today, home.corrections)
+            scores = scored["headline_scores"].read(HeadlineScores) if scored else None
+            held = own_years(context, home)
+            earlier = {year: held[year] for year in held if home.ledger.is_of_this_code(f"valid_{name}", year)}
+            return yearly.valid_slots(raw.read(RawTable), request, earlier, scores)
 
         yield from in_one_pass(context, home, make)
         yield checks.is_fresh(name, own_years(context, home), home.as_of)

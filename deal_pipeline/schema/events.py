@@ -36,6 +36,7 @@ SENTIMENT = Table(
         Column("scored_on", Kind.DATE, Known.DAY_END, "Day of the score", required=True),
         Column("score", Kind.NUMBER, Known.DAY_END, "Sentiment", required=True, low=-1, high=1),
     ),
+    is_daily=True,
 )
 
 PRICES = Table(
@@ -54,4 +55,5 @@ PRICES = Table(
         Column("adjusted_close", Kind.NUMBER, Known.EXPORT, "Close adjusted for later splits; it serves to find them"),
         Column("currency", Kind.TEXT, Known.EXPORT, "The close's currency; empty where the file does not say"),
     ),
+    is_daily=True,
 )

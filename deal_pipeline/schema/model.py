@@ -77,6 +77,10 @@ class Table:
     # The first of these that a row has puts it in a year.
     dated_by: tuple[str, ...]
     columns: tuple[Column, ...]
+    # Each row is a fact of one day that later rows never change, so the table can be built a year at a time.
+    is_daily: bool = False
+    # In a daily table, the most days by which a copy can come after the row that it repeats.
+    overlap_days: int = 0
 
     @property
     def names(self) -> list[str]:

@@ -21,6 +21,9 @@ NEWS = Table(
         Column("headline", Kind.TEXT, Known.DAY_END, "The headline", required=True),
         Column("score", Kind.NUMBER, Known.DAY_END, "Sentiment; worked out where it is empty", low=-1, high=1),
     ),
+    is_daily=True,
+    # A copy comes up to three days after its story, and each counts from the next day that the market is open.
+    overlap_days=14,
 )
 
 EVENTS = Table(
@@ -37,4 +40,5 @@ EVENTS = Table(
         Column("note", Kind.TEXT, Known.DAY_END, "The form, the headline, or your own words"),
         Column("source", Kind.TEXT, Known.DAY_END, "`filings`, `headlines` or `user`", is_derived=True),
     ),
+    is_daily=True,
 )

@@ -11,7 +11,18 @@ from typing import Any
 import pandas as pd
 
 from deal_pipeline.errors import NoResult
-from deal_pipeline.warehouse.encoding import ROWS, Result, decode, decode_field, encode, frame_suffix, read_frames
+from deal_pipeline.warehouse.encoding import (
+    PARTS,
+    ROWS,
+    Encoded,
+    Result,
+    decode,
+    decode_field,
+    encode,
+    frame_suffix,
+    read_frames,
+    stored_parts,
+)
 from deal_pipeline.warehouse.files import (
     bytes_digest,
     digest,
@@ -27,6 +38,8 @@ Slot = int | str
 WHOLE = "all"
 NO_ROWS = "no rows fall in this year"
 REPORTS = "reports"
+# A result's field by which its own asset knows what it was made from. It is no part of the result's content.
+MADE_FROM = "made_from"
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,8 @@ class Stored:
     @cached_property
     def version(self) -> str:
         """The hash of its content."""
-        return digest(self.manifest.files, self.manifest.metadata, self.manifest.reason)
+        metadata = {name: value for name, value in self.manifest.metadata.items() if name != MADE_FROM}
+        return digest(self.manifest.files, metadata, self.manifest.reason)
 
     @property
     def is_empty(self) -> bool:
@@ -85,7 +99,19 @@ class Stored:
 
     def frame(self, name: str = ROWS) -> pd.DataFrame:
         self.require()
-        return read_frames([self.path(frame_suffix(name))])
+        return read_frames(self.frame_files(name))
+
+    def frame_files(self, name: str) -> list[Path | memoryview]:
+        """The file that holds a frame, or those of its parts."""
+        if name == ROWS and PARTS in self.manifest.metadata:
+            return [part.content for part in stored_parts(self.manifest.metadata, self.path)]
+        return [self.path(frame_suffix(name))]
+
+    def unchanged(self) -> Encoded:
+        """The result as it lies in this slot, to be stored there again without being read."""
+        stem = str(self.slot)
+        hashes = {Path(name).name.removeprefix(stem): hashed for name, hashed in self.manifest.files.items()}
+        return Encoded({}, self.manifest.metadata, self.manifest.rows, hashes)
 
 
 @dataclass(frozen=True)
@@ -120,7 +146,7 @@ class Years:
     def frame(self, name: str = ROWS, categories: Collection[str] = ()) -> pd.DataFrame:
         """One frame of every year. With no year, it is the WHOLE slot's, which has the columns and no rows."""
         slots: list[Slot] = [*self] or [slot for slot, stored in self.slots.items() if not stored.is_empty]
-        return read_frames([self.slots[slot].path(frame_suffix(name)) for slot in slots], categories)
+        return read_frames([file for slot in slots for file in self.slots[slot].frame_files(name)], categories)
 
 
 @dataclass(frozen=True)
@@ -183,9 +209,11 @@ class Store:
             encoded = encode(result)
             contents = {folder / f"{slot}{suffix}": content for suffix, content in encoded.files.items()}
             manifest = Manifest(key, code_version, {}, encoded.metadata, encoded.rows)
+            for suffix, hashed in encoded.in_place.items():
+                manifest.files[self._name_of(folder / f"{slot}{suffix}")] = hashed
         changed = []
         for path, content in contents.items():
-            hashed = manifest.files[path.relative_to(self.home).as_posix()] = bytes_digest(content)
+            hashed = manifest.files[self._name_of(path)] = bytes_digest(content)
             if file_digest(path) != hashed:
                 write_unfinished(path, content)
                 changed.append(path)
@@ -212,6 +240,10 @@ class Store:
             for name, hashed in (manifest.files if manifest else {}).items()
             if unfinished(self.home / name).exists() and file_digest(self.home / name) != hashed
         ]
+
+    def _name_of(self, path: Path) -> str:
+        """A file's name in a manifest."""
+        return path.relative_to(self.home).as_posix()
 
     def _files_of(self, asset: str, slot: Slot) -> set[Path]:
         """What a slot holds now: the files named after it, and its pages."""

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deal_pipeline.errors import PipelineError
-from deal_pipeline.ingest import tables
+from deal_pipeline.ingest import raw, tables
 from deal_pipeline.ingest.corrections import read_corrections
 from deal_pipeline.ingest.reader import read_file
 from deal_pipeline.ingest.revisions import REVISION_TYPES, with_revisions
@@ -25,7 +25,7 @@ RAISED = HEADER + "1,Alder,pending,2020-01-10,,12,25,500\n2,Birch,pending,2020-0
 @pytest.fixture
 def valid(tmp_path, monkeypatch):
     """Gives a table from its files and the rows of a corrections file."""
-    monkeypatch.setattr(tables, "read_file", lambda *arguments, full_suite: read_file(*arguments))
+    monkeypatch.setattr(raw, "read_file", lambda *arguments, full_suite: read_file(*arguments))
 
     def valid(files, *corrections, table="deals", as_of=TODAY):
         for folder in (table, "corrections"):
@@ -34,10 +34,9 @@ def valid(tmp_path, monkeypatch):
             saved(tmp_path / table, text, name)
         if corrections:
             saved(tmp_path / "corrections", "\n".join(["table,id,column,value,known_on", *corrections, ""]), "mine.csv")
-        raw = tables.raw_table(tmp_path / table, listing(tmp_path / table), table, Settings())
-        return tables.valid_table(
-            raw, table, Settings(), as_of, TODAY, read_corrections(tmp_path / "corrections", Settings())
-        )
+        read = raw.raw_table(tmp_path / table, listing(tmp_path / table), table, Settings())
+        made = read_corrections(tmp_path / "corrections", Settings())
+        return tables.valid_table(read, tables.Request(table, Settings(), as_of, TODAY, made))
 
     return valid
 

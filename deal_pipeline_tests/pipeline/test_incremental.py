@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deal_pipeline.api import sql
-from deal_pipeline.ingest import tables
+from deal_pipeline.ingest import raw
 from deal_pipeline.orchestration.jobs import Pipeline
 from deal_pipeline.orchestration.lineage import key_of
 from deal_pipeline.settings import parse_settings
@@ -175,12 +175,10 @@ def test_a_deal_that_is_still_a_rumour_on_the_as_of_date_has_its_year(tmp_path):
 def test_only_new_and_changed_files_are_read_and_the_table_is_as_if_all_were(tmp_path, monkeypatch):
     def table(earlier=None, **section):
         read.clear()
-        return tables.raw_table(
-            tmp_path, listing(tmp_path), "deals", parse_settings({"deals": section}, "test"), earlier
-        )
+        return raw.raw_table(tmp_path, listing(tmp_path), "deals", parse_settings({"deals": section}, "test"), earlier)
 
-    read, read_file = [], tables.read_file
-    monkeypatch.setattr(tables, "read_file", lambda *given, **more: read.append(given[1]) or read_file(*given, **more))
+    read, read_file = [], raw.read_file
+    monkeypatch.setattr(raw, "read_file", lambda *given, **more: read.append(given[1]) or read_file(*given, **more))
     deals = made_up_deals(4)
     for name, start in (("b.csv", 0), ("c.csv", 5), ("d.csv", 10)):
         deals[start : start + 5].to_csv(tmp_path / name, index=False)

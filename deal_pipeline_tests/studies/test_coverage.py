@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from deal_pipeline.features.deals import deal_features
-from deal_pipeline.ingest import tables
+from deal_pipeline.ingest import raw
 from deal_pipeline.ingest.reader import read_file
-from deal_pipeline.ingest.tables import raw_table, valid_table
+from deal_pipeline.ingest.tables import Request, valid_table
 from deal_pipeline.reports.summary import of_table
 from deal_pipeline.settings import Settings
 from deal_pipeline.settings.studies import CompletionSettings
@@ -30,12 +30,13 @@ UNDATED_WITHDRAWALS = f"""{HEADER}1,A,completed,2016-01-10,2016-03-01
 @pytest.fixture(autouse=True)
 def quick_reading(monkeypatch):
     """Great Expectations runs only where it has something to find, which gives the same rows."""
-    monkeypatch.setattr(tables, "read_file", lambda *arguments, full_suite: read_file(*arguments))
+    monkeypatch.setattr(raw, "read_file", lambda *arguments, full_suite: read_file(*arguments))
 
 
 def table_of(folder, text, as_of, name="deals", today=None):
     saved(folder, text)
-    return valid_table(raw_table(folder, listing(folder), name, Settings()), name, Settings(), as_of, today)
+    request = Request(name, Settings(), as_of, today or date.today())
+    return valid_table(raw.raw_table(folder, listing(folder), name, Settings()), request)
 
 
 def completion(table, as_of, **settings):
