@@ -29,7 +29,7 @@ def against_first(rows: pd.DataFrame, chance: str = "failure_probability") -> pd
 
 
 def report(home: Path) -> None:
-    tables = {name: Store(home).years(name) for name in ("valid_deals", "valid_prices", "valid_events")}
+    tables = {name: Store(home).years(name) for name in ("valid_deals", "valid_prices", "price_index", "valid_events")}
     market = market_of(tables, load_settings(home), ends_with="deals")
     odds = stored(home, "completion/odds")[WHOLE].frame("history")
     signals = stored(home, "completion/signals").frame()[["deal_id", "day", "kind", "volatility"]]

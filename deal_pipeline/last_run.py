@@ -9,7 +9,7 @@ from deal_pipeline.warehouse.store import WHOLE, Store, Stored, Years
 def _stored(store: Store, asset: str) -> Years:
     """A table as the last run left it, whatever has come into raw/ since."""
     years = store.years(asset)
-    listed = years[WHOLE].manifest.metadata["years"] if WHOLE in years.slots else []
+    listed = years[WHOLE].manifest.metadata.get("years", []) if WHOLE in years.slots else []
     if not years.slots or not set(years) >= store.years_on_disk(asset).union(listed):
         raise PipelineError(f"{asset} is not built, or is damaged. Run: deal-pipeline run {store.home}")
     return years

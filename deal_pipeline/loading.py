@@ -8,20 +8,21 @@ import pandas as pd
 from deal_pipeline.errors import NoResult
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.price_index import PriceIndex, price_index
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.rates import ExchangeRates
 from deal_pipeline.ingest.reader import empty_rows
 from deal_pipeline.ingest.revisions import no_revisions
 from deal_pipeline.ingest.tables import ValidTable
-from deal_pipeline.schema import EVENTS, SENTIMENT, TABLES, Kind, Table
+from deal_pipeline.schema import EVENTS, PRICES, SENTIMENT, TABLES, Kind, Table
 from deal_pipeline.settings import Settings
 from deal_pipeline.training.examples import Examples
 from deal_pipeline.warehouse.store import WHOLE, Years
 
 # These have millions of rows, and name the same few companies in all of them.
 DAILY_TABLES = ("sentiment", "prices")
-# Studies read what is made from the headlines, and not the headlines.
-MARKET_TABLES = [name for name in TABLES if name != "news"]
+# Studies read what is made from the headlines and the prices, and not their rows.
+MARKET_TABLES = [name for name in TABLES if name not in ("news", "prices")]
 
 
 def valid_rows(table: Table, years: Years | None) -> pd.DataFrame:
@@ -53,6 +54,11 @@ def _snapshots(assets: Mapping[str, Years], settings: Settings) -> pd.DataFrame:
     return with_percentiles(ratios, peer_percentiles(ratios, ratios))
 
 
+def prices_of(assets: Mapping[str, Years]) -> PriceIndex:
+    """The index of the valid prices and events among some assets."""
+    return price_index(valid_rows(PRICES, assets.get("valid_prices")), valid_rows(EVENTS, assets.get("valid_events")))
+
+
 def market_of(assets: Mapping[str, Years], settings: Settings, *, ends_with: str | None = None) -> Market:
     """The market that some table assets make up, by their names. A table that is not among them is empty.
 
@@ -72,6 +78,7 @@ def market_of(assets: Mapping[str, Years], settings: Settings, *, ends_with: str
         data_end = max(ends.values(), default=pd.Timestamp(settings.first_year, 1, 1))
     return Market(
         **rows,
+        prices=assets["price_index"][WHOLE].read(PriceIndex) if "price_index" in assets else prices_of({}),
         snapshots=_snapshots(assets, settings),
         coverage=coverage,
         missing_years={name: account.missing_years for name, account in accounts.items()},

@@ -1,7 +1,5 @@
 """Each security's closes, with its stated splits and without its bad ticks."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -36,15 +34,21 @@ class PriceHistory(DailySeries):
         super().__init__(prices, "traded_on", "close_usd")
         self._currency = prices.currency
         self._volume = prices.volume_shares.to_numpy()
-        self._shares = np.broadcast_to(1.0, len(self._keys))
+        # With no split, one number stands for all.
+        self._shares = np.ones(1)
         if prices.split_factor.notna().any():
             factors = pd.Series(prices.split_factor.to_numpy()[self._rows]).fillna(1)
             self._shares = factors.groupby(self.series_at(np.arange(len(factors)))).cumprod().to_numpy()
         # A close of 0 is a gap. It goes only now, as its row may state a split.
         if (is_zero := self._values == 0).any():
-            self._shares = self._shares[~is_zero]
+            self._shares = self._shares[~is_zero] if len(self._shares) > 1 else self._shares
             self._drop(is_zero)
         self._jumps, self._lone_ticks = self._absurd_closes()
+        self._market_index = self._equal_stakes()
+        self._spell_starts, self._spell_ends = self._spells()
+
+    def _shares_at(self, places: Array) -> Array:
+        return self._shares.take(places, mode="clip")
 
     def _absurd_closes(self) -> tuple[Array, Array]:
         """The places of the closes that leap from those before, and of the ones among them that nothing bears out."""
@@ -75,19 +79,21 @@ class PriceHistory(DailySeries):
             "close_usd": self._values[places],
             "traded_on": self.dates_at(places),
             "currency": currency,
-            "shares": np.where(is_found, self._shares[places], np.nan),
+            "shares": np.where(is_found, self._shares_at(places), np.nan),
             "is_unconfirmed": is_unconfirmed,
         }
         return pd.DataFrame(columns, on.index)
 
+    def _spells(self) -> tuple[Array, Array]:
+        """The first days and the last days, each in order, of the runs of one security's closes with no long break."""
+        firsts = np.flatnonzero(np.diff(self._keys) > NEIGHBOUR_DAYS) + 1
+        lasts = np.append(firsts[1:] - 1, len(self._keys) - 1)[: len(firsts)]
+        return np.sort(self.days_at(firsts)), np.sort(self.days_at(lasts))
+
     def delisted_pct(self, on: pd.Series) -> Array:
         """Of the securities with a close in the year before each date, the per cent then silent for over a month."""
-        keys = self._keys[1:]
-        # A spell is a run of one security's closes with no long break.
-        firsts = np.flatnonzero(np.diff(keys, prepend=self._keys[0]) > NEIGHBOUR_DAYS) + 1
-        lasts = np.append(firsts[1:] - 1, len(keys))[: len(firsts)]
-        starts = np.sort(self.days_at(firsts))
-        ends = np.sort(self.days_at(lasts))
+        starts = self._spell_starts
+        ends = self._spell_ends
         day = day_numbers(on)
         long_gone = ends.searchsorted(day - YEAR_DAYS)
         listed = starts.searchsorted(day) - long_gone
@@ -95,8 +101,7 @@ class PriceHistory(DailySeries):
         is_known = starts.searchsorted(day - YEAR_DAYS // 2) > long_gone
         return np.where(is_known, 100 * delisted / listed.clip(1), np.nan)
 
-    @cached_property
-    def _market_index(self) -> pd.Series:
+    def _equal_stakes(self) -> pd.Series:
         """By day number: the worth of an equal stake in every security. It stands still on days with few closes."""
         worth = self._values * self._shares
         moves = worth[1:] / worth[:-1] - 1
@@ -121,12 +126,13 @@ class PriceHistory(DailySeries):
         asked, places = self.between(series, after, through)
         is_good = ~np.isin(places, self._lone_ticks)
         places = places[is_good]
+        shares = self._shares_at(places)
         columns = {
             "deal": after.index[asked[is_good]],
             "day": self.dates_at(places),
-            "value": self._values[places] * self._shares[places],
-            "shares": self._shares[places],
-            "volume": self._volume[self._rows[places]] / self._shares[places],
+            "value": self._values[places] * shares,
+            "shares": shares,
+            "volume": self._volume[self._rows[places]] / shares,
         }
         return pd.DataFrame(columns)
 

@@ -1,14 +1,13 @@
 """All that a study may draw on, as it stood on the run's as-of date."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
 from deal_pipeline.features.closes import PriceHistory
-from deal_pipeline.features.split_events import with_split_events
-from deal_pipeline.features.timelines import DailySeries
+from deal_pipeline.features.price_index import PriceIndex
+from deal_pipeline.features.timelines import DailySeries, distinct_days
 from deal_pipeline.ingest.arrays import Array
 from deal_pipeline.ingest.entities import spellings
 from deal_pipeline.ingest.rates import ExchangeRates
@@ -20,10 +19,6 @@ YEAR = pd.DateOffset(years=1)
 PRICES_MAY_LEAD = pd.Timedelta(days=35)
 
 
-def _distinct(days: pd.Series) -> pd.Series:
-    return pd.Series(days.unique()).sort_values(ignore_index=True)
-
-
 @dataclass(frozen=True)
 class Market:
     """An absent table is an empty frame."""
@@ -32,7 +27,7 @@ class Market:
     companies: pd.DataFrame
     campaigns: pd.DataFrame
     sentiment: pd.DataFrame
-    prices: pd.DataFrame
+    prices: PriceIndex
     # From the filings, the headlines and the user.
     events: pd.DataFrame
     # As `sentiment`, from the scored headlines.
@@ -56,9 +51,13 @@ class Market:
         """The day on which open deals are priced. Much later than the deals' end, one may have ended unseen."""
         return min(max(self.as_of, self.trading_days.max()), self.as_of + PRICES_MAY_LEAD)
 
-    @cached_property
+    @property
     def closes(self) -> PriceHistory:
-        return PriceHistory(with_split_events(self.prices, self.events))
+        return self.prices.closes
+
+    @property
+    def trading_days(self) -> pd.Series:
+        return self.prices.trading_days
 
     @cached_property
     def sentiment_scores(self) -> DailySeries:
@@ -69,31 +68,15 @@ class Market:
         return DailySeries(self.headline_sentiment, "scored_on", "score")
 
     @cached_property
-    def unconverted_closes(self) -> PriceHistory:
-        """The closes whose currency has no rate. Each has the value 1."""
-        return PriceHistory(self.prices[self.prices.close_usd.isna()].assign(close_usd=1.0))
-
-    @cached_property
-    def trading_days(self) -> pd.Series:
-        """The days, in order, on which any security has a row."""
-        return _distinct(self.prices.traded_on)
-
-    @cached_property
     def event_parties(self) -> tuple[Array, pd.DataFrame]:
         """The `spellings` of the events' companies."""
         return spellings(self.events, ["cik", "company_id", "ticker", "name"])
 
-    def with_same_closes(self, **changes: Any) -> "Market":
-        """The market with other values in some fields. It keeps the index of the closes, which takes seconds."""
-        changed = replace(self, **changes)
-        vars(changed)["closes"] = self.closes
-        return changed
-
     def busy_days(self, source: str) -> pd.Series:
         """The days, in order, on which the filings or the headlines have a row for any company."""
         if source == HEADLINES:
-            return _distinct(self.headline_sentiment.scored_on)
-        return _distinct(self.events.occurred_on[self.events.source == source])
+            return distinct_days(self.headline_sentiment.scored_on)
+        return distinct_days(self.events.occurred_on[self.events.source == source])
 
     def covers(self, table: str, after: pd.Series, through: pd.Series) -> pd.Series:
         """Whether the table holds every event of each period."""

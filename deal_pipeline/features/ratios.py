@@ -1,5 +1,7 @@
 """Company ratios: the activist paper's 46 variables (its Table 1), and a few more."""
 
+import re
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -114,6 +116,7 @@ RATIOS: Catalogue = {
         turnover_change="Change in share turnover, points",
     ),
 }
+CLASS_OR_PUNCTUATION = re.compile(r"[\s,-]+\(?(class|cl) [a-c]\)?$|[\s.,&'()/-]", re.ASCII)
 IDENTITY = ["year", "published_on", "ticker", "name", "company_id", "cik", "sector", "industry"]
 PUBLISHED_LATE = [column.name for column in COMPANIES.columns if column.known is Known.NEXT_SPRING]
 # The ratios that are missing wherever one of the columns with telling gaps is.
@@ -148,9 +151,14 @@ def last_of_each_year(companies: pd.DataFrame) -> pd.DataFrame:
     return in_order_of_publication(companies).drop_duplicates(["year", "ticker"], keep="last")
 
 
+@lru_cache(maxsize=500_000)
+def _without_class(name: str) -> str:
+    return CLASS_OR_PUNCTUATION.sub("", name.lower())
+
+
 def share_class_groups(companies: pd.DataFrame) -> pd.Series:
     """Equal for the share classes of one company in one year."""
-    name = companies.name.str.lower().str.replace(r"[\s,-]+\(?(class|cl) [a-c]\)?$|[\s.,&'()/-]", "", regex=True)
+    name = companies.name.map(_without_class, na_action="ignore").astype("str")
     return companies.year.astype("str") + " " + name.fillna("ticker " + companies.ticker)
 
 

@@ -16,6 +16,11 @@ def day_numbers(dates: pd.Series) -> Array:
     return days
 
 
+def distinct_days(dates: pd.Series) -> pd.Series:
+    """Each date once, in order."""
+    return pd.Series(dates.unique()).sort_values(ignore_index=True)
+
+
 def _keys(groups: Array, days: Array) -> Array:
     keys: Array = groups.astype(np.int64) * _DAYS_PER_GROUP + days + _DAYS_PER_GROUP // 2
     return keys

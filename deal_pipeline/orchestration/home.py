@@ -34,7 +34,7 @@ from deal_pipeline.warehouse.ledger import Ledger, Node
 from deal_pipeline.warehouse.record import retracted_batches
 from deal_pipeline.warehouse.store import Manifest, Store, Years
 
-# The last market with prices, which take seconds to index. It serves each of the runs that make up one refresh.
+# The last market with prices, which is the slowest to load. It serves each of the runs that make up one refresh.
 _priced_market: dict[str, Market] = {}
 
 
@@ -69,7 +69,7 @@ class Home:
 
     def market(self, tables: dict[str, Years], *, ends_with: str | None = None) -> Market:
         """The market of an asset's input tables."""
-        if "valid_prices" not in tables:
+        if "price_index" not in tables:
             return market_of(tables, self.settings, ends_with=ends_with)
         versions = {name: years.version for name, years in tables.items()}
         key = digest(self.path, versions, ends_with, self._values, self._setting("rates"))

@@ -67,7 +67,7 @@ class Pipeline:
     def assets_of(self, *owners: str) -> list[str]:
         """The assets of some studies or experiments, with the tables."""
         prefixes = tuple(f"{slug(owner)}/" for owner in owners)
-        return [asset for asset in self.nodes if asset.startswith(prefixes) or ("/" not in asset and asset != SITE)]
+        return [asset for asset in self.nodes if asset.startswith(prefixes) or self.nodes[asset].is_shared]
 
     @cached_property
     def definitions(self) -> dg.Definitions:

@@ -136,10 +136,11 @@ def run(path: Path, studies: list[str], years: range | None, as_of: date) -> Sum
     with _requester(pipeline, REFRESH, as_of) as requester:
         years = _with_data(years, path, as_of)
         requester.build_other_years(pipeline.assets_of(*studies), years)
-        examples = [f"{study}/examples" for study in studies]
-        requester.request_outdated([*pipeline.assets_of(), *examples], years, "tables")
+        # Which years of these have changed is known only once they are built. Later runs then skip the others.
+        tables = [asset for asset in pipeline.assets_of(*studies) if pipeline.nodes[asset].is_table]
+        requester.request_outdated(tables, years, "tables")
         for study in studies:
-            stages = [asset for asset in pipeline.nodes if asset.startswith(f"{study}/") and asset not in examples]
+            stages = [asset for asset in pipeline.assets_of(study) if asset not in tables]
             requester.request_outdated(stages, years, study)
         requester.request_outdated([BOOK, CHANGES], years, "book")
         requester.request(Home(path, pipeline.nodes, as_of).always_refreshed(), years[-1:], SITE)
@@ -155,7 +156,7 @@ def experiment(path: Path, name: str, years: range | None) -> list[str]:
     report = f"{slug(name)}/report"
     with _requester(pipeline, slug(name), home.as_of) as requester:
         sample = [asset for asset in assets if asset not in (results, report)]
-        requester.request(sample, years_with_data(path, home.as_of))
+        requester.request_outdated(sample, years_with_data(path, home.as_of))
         try:
             examples = _stored(home, f"{slug(name)}/examples").read(Examples)
         except NoResult as reason:

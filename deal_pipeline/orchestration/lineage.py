@@ -21,6 +21,7 @@ IO_MANAGER = "warehouse"
 REFRESH = "refresh"
 SITE = "site"
 TRIALS = "trials"
+SHARED_GROUPS = ("raw", "tables")
 REACH = "reach"
 OPTIONAL_INPUTS = "optional inputs"
 # Dagster walks a mapping year by year at every step, so it reaches back only this far beyond the first partition.
@@ -144,5 +145,12 @@ def nodes_of(assets: Iterable[dg.AssetsDefinition]) -> dict[str, Node]:
                 )
         name = key.to_user_string()
         settings = tuple(spec.metadata["settings"])
-        nodes[name] = Node(_folder(name), tuple(inputs), settings, str(spec.code_version), bool(spec.partitions_def))
+        nodes[name] = Node(
+            _folder(name),
+            tuple(inputs),
+            settings,
+            str(spec.code_version),
+            is_yearly=bool(spec.partitions_def),
+            is_shared=spec.group_name in SHARED_GROUPS,
+        )
     return nodes

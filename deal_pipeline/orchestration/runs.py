@@ -82,12 +82,10 @@ class Requester:
         every_year = years_with_data(self.home, self.as_of)
         if set(every_year) <= set(asked):
             return
-        yearly = [asset for asset in assets if self.nodes[asset].is_yearly]
         # Outcomes come from later years, so examples need their tables in every year.
-        tables = [asset for asset in assets if "/" not in asset and asset != SITE]
-        tables += [asset for asset in yearly if "/" in asset and not self.nodes[asset].follows]
+        tables = [asset for asset in assets if self.nodes[asset].is_table]
         self.request_outdated(tables, every_year)
-        folds = [asset for asset in yearly if asset not in tables]
+        folds = [asset for asset in assets if self.nodes[asset].is_yearly and asset not in tables]
         self.request_outdated(folds, range(every_year.start, min(asked.start, every_year.stop)))
 
     def update_site(self) -> None:

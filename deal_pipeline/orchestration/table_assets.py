@@ -5,6 +5,7 @@ from dataclasses import replace
 import dagster as dg
 import pandas as pd
 
+from deal_pipeline import loading
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.features import percentiles, ratios
 from deal_pipeline.ingest import raw as raw_tables
@@ -16,7 +17,7 @@ from deal_pipeline.ingest.tables import Request
 from deal_pipeline.news.scores import HeadlineScores
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
-from deal_pipeline.orchestration.lineage import Partitions, declared, same_year, up_to_year, whole
+from deal_pipeline.orchestration.lineage import Partitions, all_years, declared, same_year, up_to_year, whole
 from deal_pipeline.orchestration.refusals import as_failure
 from deal_pipeline.orchestration.reuse import (
     Context,
@@ -135,5 +136,13 @@ def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinit
 
         yield from by_year(context, home, make)
 
+    @dg.asset(
+        **declared("price_index", "tables", [loading]),
+        ins={table: all_years(table) for table in ("valid_prices", "valid_events")},
+    )
+    def price_index(context: Context, home: dg.ResourceParam[Home], **tables: Years) -> Events:
+        """Each security's closes in order, with their splits, so that no later stage reads the prices again."""
+        yield from as_a_whole(context, home, lambda: loading.prices_of(tables))
+
     of_tables = [asset for name in TABLES for asset in _assets_of(settings.table(name), years)]
-    return [*of_tables, company_ratios, peer_percentiles]
+    return [*of_tables, company_ratios, peer_percentiles, price_index]

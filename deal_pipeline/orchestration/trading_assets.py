@@ -26,7 +26,7 @@ from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
 def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
     name = study.name
-    # The same tables as the examples read, so that a run loads and indexes the prices once.
+    # The same tables as the examples read, so that a run loads them once.
     all_tables = {table: all_years(table) for table in study.table_assets}
 
     @dg.asset(
@@ -38,9 +38,8 @@ def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]
 
         def make() -> dict[Slot, object]:
             rows = loading.all_examples(examples).rows
-            return dict(
-                signalling.past_signals(rows, home.market(tables, ends_with=study.kind.market_ends_with)).items()
-            )
+            market = home.market(tables, ends_with=study.kind.market_ends_with)
+            return dict(signalling.past_signals(rows, market).items())
 
         yield from in_one_pass(context, home, make)
 

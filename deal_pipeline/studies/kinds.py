@@ -14,7 +14,8 @@ from deal_pipeline.features.percentiles import PERCENTILES
 from deal_pipeline.features.ratios import RATIOS
 
 YEARLY_ASSETS = ("valid_deals", "valid_companies", "valid_campaigns", "company_ratios", "peer_percentiles")
-DAILY_ASSETS = ("valid_sentiment", "valid_prices", "valid_events", "headline_sentiment", "headline_events")
+PRICE_AND_EVENT_ASSETS = ("valid_prices", "price_index", "valid_events", "headline_events")
+DAILY_ASSETS = (*PRICE_AND_EVENT_ASSETS, "valid_sentiment", "headline_sentiment")
 # The name under which the odds of pending deals are published.
 SHEET = "deal_sheet"
 

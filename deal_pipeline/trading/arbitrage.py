@@ -93,7 +93,7 @@ def _never_reacted(
 
 def _unconverted_currency(targets: pd.DataFrame, on: pd.Series, market: Market) -> pd.Series:
     """The currency of a target's closes that could not be put into dollars; missing if it has none such."""
-    prices = market.unconverted_closes
+    prices = market.prices.unconverted
     close = prices.last_close(price_series(targets, on, prices), on, LOOKS_BACK_DAYS)
     return close.currency.fillna("not stated").where(close.close_usd.notna())
 

@@ -1,6 +1,6 @@
 """All that was known of an open deal on a day: its terms, its age, rival bids, prices and events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -60,7 +60,7 @@ def _as_traded(deals: pd.DataFrame, asked: pd.DataFrame, market: Market, setting
     """
     is_since = market.revisions.known_on > market.priced_on
     asked = asked[asked.deal.map(deals.deal_id).isin(market.revisions.deal_id[is_since])]
-    quoted = _quoted(deals, asked, market.with_same_closes(revisions=market.revisions[~is_since]), settings)
+    quoted = _quoted(deals, asked, replace(market, revisions=market.revisions[~is_since]), settings)
     return quoted[["spread_pct", "implied_completion"]].reindex(asked.index)
 
 

@@ -10,6 +10,7 @@ from deal_pipeline.errors import NoResult
 from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.departures import departures
 from deal_pipeline.features.market import Market
+from deal_pipeline.studies.kinds import PRICE_AND_EVENT_ASSETS, YEARLY_ASSETS
 from deal_pipeline.studies.study import Candidates
 from deal_pipeline.training.forecasting import Forecaster
 from deal_pipeline.training.plan import Plan
@@ -25,16 +26,7 @@ EVENT_CHANCES = {
     "takeover": {CAMPAIGN: 0.01, "proxy-contest": 0.07},
 }
 HISTORY_TABLES = ("deals", "campaigns")
-TABLE_ASSETS = [
-    "valid_deals",
-    "valid_companies",
-    "valid_campaigns",
-    "company_ratios",
-    "peer_percentiles",
-    "valid_prices",
-    "valid_events",
-    "headline_events",
-]
+TABLE_ASSETS = [*YEARLY_ASSETS, *PRICE_AND_EVENT_ASSETS]
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ def encode(result: Any) -> Encoded:
             metadata[PARTS] = [[part.hash, part.rows] for part in value]
             rows = sum(part.rows for part in value)
         elif "pickled" in get_args(hint):
-            files[f".{name}.pickle"] = pickle.dumps(value)
+            files[f".{name}.pickle"] = pickle.dumps(value, protocol=5)
         else:
             metadata[name] = _adapter(hint).dump_python(value, mode="json")
     return Encoded(files, metadata, rows, in_place)
@@ -143,7 +143,8 @@ def _reading_on_use(kind: type) -> type:
 
 
 def _unpickle(path: Path) -> Any:
-    return pickle.loads(path.read_bytes())
+    with path.open("rb") as file:
+        return pickle.load(file)
 
 
 def stored_parts(metadata: dict[str, Any], path_of: Callable[[str], Path]) -> list[Part]:

@@ -43,6 +43,13 @@ class Node:
     settings: tuple[str, ...]
     code_version: str
     is_yearly: bool
+    # Whether all studies rest on it.
+    is_shared: bool
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it comes before any model: a shared asset, or one that is made from all years of its inputs."""
+        return self.is_shared or (self.is_yearly and not self.follows)
 
     @property
     def follows(self) -> str | None:

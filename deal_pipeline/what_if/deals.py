@@ -1,7 +1,7 @@
 """What a changed term or an added event does to a pending deal's odds, spread and expected return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -76,7 +76,7 @@ class Deal:
             target = {"ticker": own.target_ticker, "name": own.target_name, "company_id": own.target_id}
             all_events = with_row(all_events, target | {"occurred_on": today, "kind": kind, "source": USER})
         revisions = pd.concat([market.revisions, supposed], ignore_index=True)
-        return market.with_same_closes(revisions=revisions, events=all_events)
+        return replace(market, revisions=revisions, events=all_events)
 
 
 def _stored(store: Store, asset: str) -> Stored:

@@ -2,6 +2,7 @@ import pandas as pd
 
 from deal_pipeline.features.market import Market
 from deal_pipeline.features.percentiles import peer_percentiles
+from deal_pipeline.features.price_index import price_index
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.ingest.endings import with_derived_columns
 from deal_pipeline.loading import MARKET_TABLES, with_percentiles
@@ -18,6 +19,7 @@ def market_of(through="2022-12-31", **rows):
     coverage = dict.fromkeys(rows, (pd.Timestamp("2010-01-01"), end))
     return Market(
         **tables,
+        prices=price_index(typed("prices", rows.get("prices", [])), tables["events"]),
         snapshots=with_percentiles(ratios, peer_percentiles(ratios, ratios)),
         coverage=coverage,
         missing_years={},

@@ -14,6 +14,7 @@ from deal_pipeline.features.deals import deal_features
 from deal_pipeline.features.events import events_of, is_covered
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline_tests.features.markets import closes, deal, market_of
+from deal_pipeline_tests.homes import typed
 from deal_pipeline_tests.ingest.reading import read, saved
 from deal_pipeline_tests.news.indexes import index_of
 
@@ -104,8 +105,9 @@ def test_headlines_flow_into_the_sentiment_window_beside_the_user_s_scores():
 def test_a_split_event_is_a_split_from_the_next_close():
     prices = closes("QXA", {"2020-01-03": 20, "2020-01-06": 10}) + closes("QXB", {"2020-01-06": 10})
     market = market_of(prices=prices, events=[event(None, "2020-01-04", "split", "user", ticker="QXA", value=2)])
-    on = market.prices.traded_on
-    series = market.closes.find(parties(market.prices), on + pd.Timedelta(days=1), 5)
+    rows = typed("prices", prices)
+    on = rows.traded_on
+    series = market.closes.find(parties(rows), on + pd.Timedelta(days=1), 5)
     assert market.closes.last_close(series, on, 5).shares.tolist() == [1, 2, 1]
 
 
