@@ -62,6 +62,7 @@ def automl(fold: Fold) -> dict:
     }
     result = WORK / f"automl-{digest([pd.util.hash_pandas_object(rows).tolist() for rows in sides.values()])}.json"
     if not result.exists():
+        WORK.mkdir(exist_ok=True)
         if not PEER.exists():
             subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
             subprocess.run([PEER / "bin/pip", "install", "--quiet", *PEER_PACKAGES], check=True)
