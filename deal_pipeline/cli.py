@@ -13,8 +13,8 @@ import click
 
 from deal_pipeline.errors import TRACEBACK_HINT, PipelineError, as_typed
 from deal_pipeline.plugins import STUDY_NAMES as STUDIES
+from deal_pipeline.schema import FOLDERS, TABLES
 
-TABLES = ("deals", "companies", "campaigns", "sentiment", "prices", "news", "events")
 EXPERIMENTS = ("activist-grid", "deal-networks", "partial-sigmoid")
 HOME = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -142,7 +142,7 @@ def experiment(home: Path, name: str, years: range | None) -> None:
 
 @commands.command()
 @click.argument("file", type=FILE)
-@click.option("--table", type=click.Choice([*TABLES, "corrections", "positions"]), required=True)
+@click.option("--table", type=click.Choice(FOLDERS), required=True)
 @click.option(
     "--home", type=HOME, callback=_home, help="Use this home's pipeline.toml. Default: the home that FILE is in."
 )

@@ -21,8 +21,8 @@ from deal_pipeline.warehouse.store import WHOLE, Years
 
 # These have millions of rows, and name the same few companies in all of them.
 DAILY_TABLES = ("sentiment", "prices")
-# Studies read what is made from the headlines and the prices, and not their rows.
-MARKET_TABLES = [name for name in TABLES if name not in ("news", "prices")]
+# The tables whose rows are in a market. Of the headlines and the prices, it holds what is made from them.
+MARKET_TABLES = ("deals", "companies", "campaigns", "sentiment", "events")
 
 
 def valid_rows(table: Table, years: Years | None) -> pd.DataFrame:

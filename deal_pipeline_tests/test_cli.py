@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 
 from deal_pipeline import api, cli
 from deal_pipeline.experiments import EXPERIMENTS
-from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.warehouse.files import listing
 from deal_pipeline_tests.homes import TODAY, command, home_of, made_up_deals
@@ -33,7 +32,7 @@ def csv_of(result):
 
 
 def test_the_choices_on_offer_are_those_that_exist():
-    assert tuple(map(tuple, (TABLES, STUDIES, EXPERIMENTS))) == (cli.TABLES, cli.STUDIES, cli.EXPERIMENTS)
+    assert (tuple(STUDIES), tuple(EXPERIMENTS)) == (cli.STUDIES, cli.EXPERIMENTS)
 
 
 def test_the_views_have_their_columns_before_and_after_a_run(built_home, tmp_path):

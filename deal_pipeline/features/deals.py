@@ -42,12 +42,12 @@ FROM_TARGET_SNAPSHOT = [
 ]
 # The partial-sigmoid paper forecasts from the bidder's accounts.
 FROM_BIDDER_SNAPSHOT = [
-    *("market_cap_musd", "assets_musd", "last_year_assets_musd", "capex_musd", "dividends_to_equity"),
-    *("revenue_musd", "roe_pct", "roic_pct", "assets_to_equity", "price_to_book", "price_to_earnings", "tobins_q"),
-    *("current_ratio", "ebitda_margin_pct", "sales_to_assets", "sales_growth_pct", "fcf_yield_pct"),
-    *("net_debt_to_market_cap", "interest_cover", "return_1y_pct", "volatility_180d_pct", "insider_pct"),
-    *("market_cap_musd_in_year", "tobins_q_in_industry"),
-]
+    "market_cap_musd", "assets_musd", "last_year_assets_musd", "capex_musd", "dividends_to_equity",
+    "revenue_musd", "roe_pct", "roic_pct", "assets_to_equity", "price_to_book", "price_to_earnings", "tobins_q",
+    "current_ratio", "ebitda_margin_pct", "sales_to_assets", "sales_growth_pct", "fcf_yield_pct",
+    "net_debt_to_market_cap", "interest_cover", "return_1y_pct", "volatility_180d_pct", "insider_pct",
+    "market_cap_musd_in_year", "tobins_q_in_industry",
+]  # fmt: skip
 
 
 def _from_snapshot(role: str, names: list[str]) -> Catalogue:

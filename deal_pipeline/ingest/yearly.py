@@ -24,7 +24,7 @@ class ValidYear:
 
     rows: pd.DataFrame
     conflicts: pd.DataFrame
-    # The hash of all that it was made from. None if the as-of date hides some of it.
+    # The hash of all that it was made from. None if some of its rows were rejected.
     made_from: str | None
 
 
@@ -67,7 +67,8 @@ def _year_by_year(
     merged = sum(part.rows for part in raw.rows) - sum(kept.values()) - len(rejected)
     without_rows = replace(unusable, rejected=rejected, conflicts=conflicts)
     account = account_of(raw, raw.dates, without_rows, kept, merged, request)
-    return dict([*results.items(), (WHOLE, account)])
+    slots: dict[Slot, object] = {WHOLE: account}
+    return slots | results
 
 
 def _year(year: int, raw: RawTable, request: Request, earlier: Stored | None, scores: HeadlineScores | None) -> _Year:
@@ -77,16 +78,17 @@ def _year(year: int, raw: RawTable, request: Request, earlier: Stored | None, sc
     since = date(year, 1, 1) - timedelta(days=table.overlap_days)
     parts = raw.parts_within(since, date(year, 12, 31))
     first_year = request.settings.first_year
-    # A year's rejected rows are not stored with it, so only a year that has none can be reused.
-    has_rejects = year < first_year or raw.last_day_in(year) > request.as_of
-    made_from = None if has_rejects else digest([part.hash for part in parts], scores and scores.scorer_version)
-    if made_from and earlier and earlier.manifest.metadata.get(MADE_FROM) == made_from:
+    shown_through = min(raw.last_day_in(year), request.as_of)
+    made_from = digest([part.hash for part in parts], scores and scores.scorer_version, shown_through, first_year)
+    if earlier and earlier.manifest.metadata.get(MADE_FROM) == made_from:
         return _Year(earlier.unchanged(), pd.DataFrame(), earlier.frame("conflicts"))
     merged = merge_rows(_since(read_parts(parts), since, table), table)
     merged = replace(merged, kept=_since(merged.kept, date(year, 1, 1), table))
     valid = on_date(merged, table, first_year, pd.Timestamp(request.as_of))
     kept = with_scores(valid.kept, scores) if scores else valid.kept
-    result = encode(ValidYear(kept, valid.conflicts, made_from)) if len(kept) else None
+    # Rejected rows are not stored with their year, so only a year that has none can be reused.
+    whole_year = ValidYear(kept, valid.conflicts, made_from if valid.rejected.empty else None)
+    result = encode(whole_year) if len(kept) else None
     return _Year(result, valid.rejected, valid.conflicts)
 
 

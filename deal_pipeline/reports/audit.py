@@ -15,16 +15,18 @@ ROWS = DisplayColumn("rows", "Rows", "count")
 WHY = DisplayColumn("reason", "Why", "words")
 YEAR = DisplayColumn("year", "Year", "year")
 ACCOUNTS = [
-    *(TABLE, *(DisplayColumn(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged"))),
-    *(
-        DisplayColumn("bad_cells", "Bad cells, now missing", "count"),
-        DisplayColumn("first", "From", "date"),
-        DisplayColumn("last", "Complete through", "date"),
-    ),
+    TABLE,
+    *(DisplayColumn(name, name.capitalize(), "count") for name in ("read", "kept", "rejected", "merged")),
+    DisplayColumn("bad_cells", "Bad cells, now missing", "count"),
+    DisplayColumn("first", "From", "date"),
+    DisplayColumn("last", "Complete through", "date"),
 ]
 MATCHES = [
-    *(STUDY, DisplayColumn("link", "Link"), DisplayColumn("with_event", "Matched: with the event", "share")),
-    *(DisplayColumn("without_event", "Matched: without it", "share"), DisplayColumn("verdict", "Verdict", "words")),
+    STUDY,
+    DisplayColumn("link", "Link"),
+    DisplayColumn("with_event", "Matched: with the event", "share"),
+    DisplayColumn("without_event", "Matched: without it", "share"),
+    DisplayColumn("verdict", "Verdict", "words"),
 ]
 BY_LAYOUT = "the vendor's layout"
 BY_AUDIT = "the leak audit"

@@ -22,16 +22,16 @@ if TYPE_CHECKING:
 
 CHANCES = ["id", "as_of", "probability", "band"]
 ABOUT_A_DEAL = [
-    *("id", "name", "ticker", "bidder_name", "industry", "as_of"),
-    *("probability", "band", "rank", "ranked", "ending"),
-]
+    "id", "name", "ticker", "bidder_name", "industry", "as_of",
+    "probability", "band", "rank", "ranked", "ending",
+]  # fmt: skip
 PENDING = [
-    *("deal_id", "as_of", "days_pending", "probably_over", "note"),
-    *("completion_probability", "failure_probability", "outbid_probability", "break_probability"),
-    *("expected_close_on", "close_from", "close_by"),
-    *("price_usd", "priced_on", "offer_usd", "break_price_usd", "price_note"),
-    *("spread_pct", "annualised_spread_pct", "implied_completion", "expected_return_pct"),
-]
+    "deal_id", "as_of", "days_pending", "probably_over", "note",
+    "completion_probability", "failure_probability", "outbid_probability", "break_probability",
+    "expected_close_on", "close_from", "close_by",
+    "price_usd", "priced_on", "offer_usd", "break_price_usd", "price_note",
+    "spread_pct", "annualised_spread_pct", "implied_completion", "expected_return_pct",
+]  # fmt: skip
 STEPS = ["deal_id", "step", "failure_change", "break_change"]
 NOTHING = "Nothing to list."
 

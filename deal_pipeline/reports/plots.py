@@ -11,7 +11,9 @@ from typing import Any, Concatenate, ParamSpec
 import numpy as np
 import pandas as pd
 
-INK, ACCENT, MUTED = "#1c2733", "#1f5fa8", "#9aa5b1"
+INK = "#1c2733"
+ACCENT = "#1f5fa8"
+MUTED = "#9aa5b1"
 STYLE: Any = {
     "font.size": 10,
     "text.parse_math": False,

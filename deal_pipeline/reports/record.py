@@ -10,23 +10,30 @@ from deal_pipeline.reports.tables import DisplayColumn, Listing
 STUDY = DisplayColumn("study", "List")
 PUBLISHED = DisplayColumn("published_at", "Published", "date")
 SUMMARY = [
-    *(STUDY, DisplayColumn("rows", "Published while open", "count"), DisplayColumn("ended", "Ended since", "count")),
-    *(DisplayColumn("mean_forecast", "Mean forecast", "share"), DisplayColumn("realised_rate", "Realised", "share")),
-    *(DisplayColumn("roc_auc", "ROC AUC", "metric"), DisplayColumn("brier", "Brier", "metric")),
+    STUDY,
+    DisplayColumn("rows", "Published while open", "count"),
+    DisplayColumn("ended", "Ended since", "count"),
+    DisplayColumn("mean_forecast", "Mean forecast", "share"),
+    DisplayColumn("realised_rate", "Realised", "share"),
+    DisplayColumn("roc_auc", "ROC AUC", "metric"),
+    DisplayColumn("brier", "Brier", "metric"),
 ]
 ENDED = [
-    *(
-        STUDY,
-        DisplayColumn("name", "Name", "words"),
-        DisplayColumn("id", "Id"),
-        DisplayColumn("as_of", "As of", "date"),
-        PUBLISHED,
-    ),
-    *(DisplayColumn("probability", "Forecast", "share"), DisplayColumn("happened", "Happened")),
+    STUDY,
+    DisplayColumn("name", "Name", "words"),
+    DisplayColumn("id", "Id"),
+    DisplayColumn("as_of", "As of", "date"),
+    PUBLISHED,
+    DisplayColumn("probability", "Forecast", "share"),
+    DisplayColumn("happened", "Happened"),
 ]
 BATCHES = [
-    *(DisplayColumn("batch", "Number", "count"), PUBLISHED, STUDY, DisplayColumn("rows", "New or changed", "count")),
-    *(DisplayColumn("data_hash", "Data hash"), DisplayColumn("model_version", "Newest model")),
+    DisplayColumn("batch", "Number", "count"),
+    PUBLISHED,
+    STUDY,
+    DisplayColumn("rows", "New or changed", "count"),
+    DisplayColumn("data_hash", "Data hash"),
+    DisplayColumn("model_version", "Newest model"),
     DisplayColumn("retracted_at", "Retracted", "date"),
     DisplayColumn("why", "Why", "words"),
 ]

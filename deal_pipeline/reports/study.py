@@ -195,15 +195,11 @@ def _industries(rows: pd.DataFrame) -> Listing:
         top=("name", "first"),
     )
     columns = [
-        *(
-            DisplayColumn("industry", "Industry", "words"),
-            DisplayColumn("rows", "Listed", "count"),
-            DisplayColumn("mean", "Mean chance", "share"),
-        ),
-        *(
-            DisplayColumn("expected", "Events expected", "number"),
-            DisplayColumn("high", "In the high band", "count"),
-            DisplayColumn("top", "Likeliest", "words"),
-        ),
+        DisplayColumn("industry", "Industry", "words"),
+        DisplayColumn("rows", "Listed", "count"),
+        DisplayColumn("mean", "Mean chance", "share"),
+        DisplayColumn("expected", "Events expected", "number"),
+        DisplayColumn("high", "In the high band", "count"),
+        DisplayColumn("top", "Likeliest", "words"),
     ]
     return Listing(rolled.sort_values("mean", ascending=False).reset_index(), columns, page_rows=6)

@@ -13,17 +13,14 @@ from deal_pipeline.reports.tables import DisplayColumn, Listing
 from deal_pipeline.trading.backtest import Backtest
 
 CHECK = [
-    *(
-        DisplayColumn("day", "Days open", "count"),
-        DisplayColumn("deals", "Deals", "count"),
-        DisplayColumn("realised_rate", "Failed", "share"),
-    ),
+    DisplayColumn("day", "Days open", "count"),
+    DisplayColumn("deals", "Deals", "count"),
+    DisplayColumn("realised_rate", "Failed", "share"),
     DisplayColumn("mean_forecast", "Mean forecast", "share"),
-    *(
-        DisplayColumn("roc_auc", "ROC AUC", "metric"),
-        DisplayColumn("day_0_roc_auc", "ROC AUC, first forecast", "metric"),
-    ),
-    *(DisplayColumn("brier", "Brier", "metric"), DisplayColumn("day_0_brier", "Brier, first forecast", "metric")),
+    DisplayColumn("roc_auc", "ROC AUC", "metric"),
+    DisplayColumn("day_0_roc_auc", "ROC AUC, first forecast", "metric"),
+    DisplayColumn("brier", "Brier", "metric"),
+    DisplayColumn("day_0_brier", "Brier, first forecast", "metric"),
     DisplayColumn("close_error_days", "Close date off by, days", "count"),
     DisplayColumn("usual_given_day_error_days", "Median of as-old deals off by", "count", "That median has hindsight"),
     DisplayColumn("in_range", "Closed in range", "share", "The range is meant to hold 80%"),
@@ -37,21 +34,19 @@ PROBABLY_OVER = [
     DisplayColumn("deal_id", "Deal"),
 ]
 STRATEGIES = [
-    *(
-        DisplayColumn("strategy", "Strategy"),
-        DisplayColumn("deals", "Deals", "count"),
-        DisplayColumn("annual_return_pct", "Return a year", "pct"),
-    ),
-    *(DisplayColumn("max_drawdown_pct", "Deepest drawdown", "pct"), DisplayColumn("sharpe", "Sharpe ratio", "number")),
+    DisplayColumn("strategy", "Strategy"),
+    DisplayColumn("deals", "Deals", "count"),
+    DisplayColumn("annual_return_pct", "Return a year", "pct"),
+    DisplayColumn("max_drawdown_pct", "Deepest drawdown", "pct"),
+    DisplayColumn("sharpe", "Sharpe ratio", "number"),
     DisplayColumn("annual_return_without_splits_pct", "Return a year, without possible splits", "pct"),
 ]
 MARKET = [
-    *(
-        DisplayColumn("forecast", "Forecast"),
-        DisplayColumn("roc_auc", "ROC AUC", "metric"),
-        DisplayColumn("brier", "Brier", "metric"),
-    ),
-    *(DisplayColumn("deals", "Deals", "count"), DisplayColumn("failed", "Failed", "count")),
+    DisplayColumn("forecast", "Forecast"),
+    DisplayColumn("roc_auc", "ROC AUC", "metric"),
+    DisplayColumn("brier", "Brier", "metric"),
+    DisplayColumn("deals", "Deals", "count"),
+    DisplayColumn("failed", "Failed", "count"),
 ]
 TRADES = [
     DisplayColumn("name", "Target", "words"),

@@ -19,9 +19,9 @@ from deal_pipeline.settings.tables import EventSettings, NewsSettings, TableSett
 RATES_FILE = "rates.csv"
 FEATURE_TIMES = {"deals": ("rumour", "announcement", "resolution"), "companies": ("snapshot", "resolution")}
 RESERVED_NAMES = (
-    *("file", "row_number", "reason", "study", "year", "id", "name", "as_of", "outcome", "known_on", "rival_on"),
-    *("note", "probability", "base_rate", "band"),
-)
+    "file", "row_number", "reason", "study", "year", "id", "name", "as_of", "outcome", "known_on", "rival_on",
+    "note", "probability", "base_rate", "band",
+)  # fmt: skip
 
 
 class Arbitrage(Section):

@@ -26,9 +26,9 @@ FEATURE_SETS["no-changes"] = [name for name in FEATURE_SETS["all"] if COMPANY_FE
 
 # Targets come from the middle of these ranges: big enough to be worth it, and small enough to be moved.
 CURVED = (
-    *("market_cap_musd", "institutional_pct", "insider_pct", "volatility_180d_pct", "turnover_pct"),
-    *("ceo_tenure_years", "tobins_q", "years_listed", "roic_pct"),
-)
+    "market_cap_musd", "institutional_pct", "insider_pct", "volatility_180d_pct", "turnover_pct",
+    "ceo_tenure_years", "tobins_q", "years_listed", "roic_pct",
+)  # fmt: skip
 CURVED_LOGIT = RIDGE_LOGIT | {"curved": [f"{ratio}_in_year" for ratio in CURVED]}
 
 

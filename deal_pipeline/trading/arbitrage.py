@@ -24,6 +24,13 @@ DAY = pd.Timedelta(days=1)
 # Shares that rise by less than the first under a cash premium of more than the second are not the target's.
 SMALLEST_REACTION = 1.03
 LARGE_PREMIUM = 1.3
+NO_RATIO = "paid in shares, with no exchange ratio"
+NO_BIDDER_PRICE = "the bidder's price is missing or stale"
+NO_CASH_PART = "the cash part of the offer is not stated"
+NO_OFFER = "no offer price"
+DISPUTED_OFFER = "the files disagree on the offer"
+# The notes that fault the offer alone. The price and the break price still hold.
+OF_THE_OFFER = (NO_RATIO, NO_BIDDER_PRICE, NO_CASH_PART, NO_OFFER, DISPUTED_OFFER)
 NO_REACTION = "the price never reacted to the bid, so it may be another company's"
 # Further above the offer than a dividend or a rounded rate explains, the price rests on some other payment.
 ABOVE_OFFER_TOLERANCE = 1.02
@@ -139,14 +146,11 @@ def quotes(deals: pd.DataFrame, on: pd.Series, market: Market, settings: Arbitra
         (close.is_unconfirmed, "the latest close is absurdly far from the one before"),
         (is_stale, "the price is stale"),
         (~deals.kind.isin(OFFER_KINDS), "the deal is no offer for the company's shares"),
-        ((deals.has_stock == 1) & ~in_shares, "paid in shares, with no exchange ratio"),
-        (
-            in_shares & (bidder.is_unconfirmed | ~(bidder.age_days <= settings.stale_after_days)),
-            "the bidder's price is missing or stale",
-        ),
+        ((deals.has_stock == 1) & ~in_shares, NO_RATIO),
+        (in_shares & (bidder.is_unconfirmed | ~(bidder.age_days <= settings.stale_after_days)), NO_BIDDER_PRICE),
         (offer.isna() & has_no_rate, "the offer is in an unknown currency"),
-        (in_shares & offer.isna(), "the cash part of the offer is not stated"),
-        (offer.isna(), "no offer price"),
+        (in_shares & offer.isna(), NO_CASH_PART),
+        (offer.isna(), NO_OFFER),
         (has_old_rate, f"the offer and the price differ in currency, and the rate is over a week old: {HOW_TO_UPDATE}"),
         (_never_reacted(deals, series, close, offer, market), NO_REACTION),
         (price > ABOVE_OFFER_TOLERANCE * offer, ABOVE_THE_OFFER),

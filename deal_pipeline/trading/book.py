@@ -8,6 +8,7 @@ from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.entities import parties
 from deal_pipeline.ingest.positions import Positions
 from deal_pipeline.schema.markets import HOME_MARKET
+from deal_pipeline.trading.arbitrage import OF_THE_OFFER
 from deal_pipeline.trading.watching import bids_by, companies_of, deals_of, names_of
 
 OPEN = "open"
@@ -23,8 +24,6 @@ QUOTE_TYPES = {
     **dict.fromkeys(("price_note", "probably_over"), "str"),
 }
 FIGURES = ["value_usd", "gain_if_completed_usd", "loss_if_broken_usd", "expected_gain_usd"]
-# The sheet's price notes that fault the offer alone. The price and the break price still hold.
-OF_THE_OFFER = "no offer price|no exchange ratio|bidder's price is missing|cash part of the offer|disagree on the offer"
 # A cost further above the price than this is the whole position's, and not one share's.
 MAX_COST_MULTIPLE = 20
 # A ticker is not taken to mean a deal that ended longer ago.
@@ -72,7 +71,7 @@ def _states(deal: pd.DataFrame, is_known_company: pd.Series) -> pd.Series:
 
 def _figures(positions: pd.DataFrame, deal: pd.DataFrame, is_open: pd.Series) -> pd.DataFrame:
     """Dollars from the latest close. A loss is positive, so a short position's is negative."""
-    is_sound = deal.spread_pct.notna() | deal.price_note.str.contains(OF_THE_OFFER)
+    is_sound = deal.spread_pct.notna() | deal.price_note.str.contains("|".join(OF_THE_OFFER))
     price = deal.price_usd.where(is_open & is_sound)
     offer = deal.offer_usd.where(is_open & deal.spread_pct.notna())
     break_price = deal.break_price_usd.where(deal.break_price_usd < price)

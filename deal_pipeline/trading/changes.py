@@ -20,8 +20,16 @@ STEP_TYPES = {"deal_id": "str", "step": "str", "failure_change": "float64"}
 ALERT_TYPES = {"alert_id": "str", "text": "str"}
 # In the order in which they are listed.
 KINDS = [
-    *(facts.ENDED, facts.PROBABLY_OVER, facts.GONE, facts.NEW_BID, facts.NEW_DEAL, facts.NEW_TERMS),
-    *(facts.MOVE, facts.NEW_CAMPAIGN, facts.EVENT, facts.STALE),
+    facts.ENDED,
+    facts.PROBABLY_OVER,
+    facts.GONE,
+    facts.NEW_BID,
+    facts.NEW_DEAL,
+    facts.NEW_TERMS,
+    facts.MOVE,
+    facts.NEW_CAMPAIGN,
+    facts.EVENT,
+    facts.STALE,
 ]
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from deal_pipeline.features.market import Market
 from deal_pipeline.ingest.kinds import all_bidders
 from deal_pipeline.settings import Arbitrage
-from deal_pipeline.trading.arbitrage import expected_return_pct, quotes, spreads
+from deal_pipeline.trading.arbitrage import DISPUTED_OFFER, expected_return_pct, quotes, spreads
 from deal_pipeline.trading.hazards import CLOSE_DATES
 from deal_pipeline.trading.over import probably_over
 from deal_pipeline.trading.today import latest_terms, today_of
@@ -24,7 +24,7 @@ def _quoted(pending: pd.DataFrame, conflicts: pd.DataFrame, market: Market, sett
     is_disputed = pending.deal_id.isin(conflicts.key[conflicts.column.isin(OFFER_COLUMNS)])
     revisions = market.revisions[market.revisions.column.isin(OFFER_COLUMNS)]
     return quoted.assign(
-        note=quoted.note.mask(is_disputed, "the files disagree on the offer"),
+        note=quoted.note.mask(is_disputed, DISPUTED_OFFER),
         revised_on=revisions.groupby("deal_id").known_on.max().reindex(pending.deal_id).to_numpy(),
     )
 

@@ -24,9 +24,9 @@ from deal_pipeline.trading.today import latest_terms, today_of
 MARGIN = pd.Timedelta(days=30)
 MOST_HEADLINES = 10
 TERMS = [
-    *("kind", "announced_on", "resolved_on", "value_musd", "offer_price_usd", "exchange_ratio", "cash_per_share_usd"),
-    *("premium_pct", "stake_before_pct", "is_hostile", "is_tender_offer", "has_final_terms"),
-]
+    "kind", "announced_on", "resolved_on", "value_musd", "offer_price_usd", "exchange_ratio", "cash_per_share_usd",
+    "premium_pct", "stake_before_pct", "is_hostile", "is_tender_offer", "has_final_terms",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ SAME_NEWS = pd.Timedelta(days=3)
 # A company with no annual report in this long does not file with the SEC, at least under this name.
 REPORTING_PERIOD = pd.Timedelta(days=460)
 EVENT_KINDS = [
-    *("unsolicited-proposal", "letter-of-intent", "definitive-agreement", "preliminary-proxy", "definitive-proxy"),
-    *("tender-offer", "tender-amendment", "stake-13d", "proxy-contest", "opposition", "lawsuit", "raised-bid"),
-    *("antitrust-challenge", "clearance", "late-filing", "termination", "delisting"),
-]
+    "unsolicited-proposal", "letter-of-intent", "definitive-agreement", "preliminary-proxy", "definitive-proxy",
+    "tender-offer", "tender-amendment", "stake-13d", "proxy-contest", "opposition", "lawsuit", "raised-bid",
+    "antitrust-challenge", "clearance", "late-filing", "termination", "delisting",
+]  # fmt: skip
 # Around the announcement, these tell of the bid that this one replaces.
 OF_EARLIER_BIDS = ["termination", "raised-bid", "proxy-contest"]
 

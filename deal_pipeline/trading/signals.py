@@ -18,9 +18,9 @@ from deal_pipeline.trading.today import revised_by, terms_on
 STORED_DAYS = (0, 7, 30, 60, 90, 180)
 LEARNED_DAYS = (*STORED_DAYS, 120, 270, 365, 540)
 TERMS = [
-    *("log_value", "payment", "form", "kind", "industry", "bidder_kind", "has_offer_price"),
-    *("has_majority", "is_hostile", "is_tender_offer", "is_cross_border"),
-]
+    "log_value", "payment", "form", "kind", "industry", "bidder_kind", "has_offer_price",
+    "has_majority", "is_hostile", "is_tender_offer", "is_cross_border",
+]  # fmt: skip
 QUOTED = {
     **dict.fromkeys(["price_usd", "offer_usd", "break_price_usd", "spread_pct", "implied_completion"], "float64"),
     "is_break_price_set": "bool",

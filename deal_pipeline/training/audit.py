@@ -59,7 +59,9 @@ def gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
     cells = (
         np.bincount((period * 2 + is_gap) * 2 + truth, minlength=4 * (period.max() + 1)).reshape(-1, 4).astype(float)
     )
-    (d, c, b, a), n = cells.T, np.maximum(cells.sum(axis=1), 2)
+    # Each year's 2 x 2 table: gaps with the event (a) and without (b), and values with it (c) and without (d).
+    d, c, b, a = cells.T
+    n = np.maximum(cells.sum(axis=1), 2)
     variance = ((a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))).sum()
     seen = a.sum()
     expected = ((a + b) * (a + c) / n).sum()
@@ -70,7 +72,8 @@ def gap_odds(is_gap: Array, truth: Array, period: Array) -> tuple[float, float]:
 
 def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_users: bool) -> str | None:
     bins = _bins(column)
-    (low, high), sure = (USERS_GAP_ODDS, USERS_GAP_SURE) if is_users else (GAP_ODDS, SURE)
+    low, high = USERS_GAP_ODDS if is_users else GAP_ODDS
+    sure = USERS_GAP_SURE if is_users else SURE
     auc, error = _held_out_auc(bins, truth)
     if auc >= IMPLAUSIBLE_AUC and auc - 0.5 > SURE * error:
         return f"alone it predicts the outcome with a ROC AUC of {auc:.2f}"
@@ -87,7 +90,8 @@ def _finding(column: pd.Series, truth: Array, period: Array, is_old: Array, is_u
     rules_out = (hits <= RULED_OUT_SHARE * sizes * truth.mean()) & (sizes * truth.mean() >= SURE**2)
     if is_users and rules_out.any() and (column.dtype.kind not in "fiub" or column.nunique() <= BINS):
         return f"some of its values rule the event out: {hits[rules_out].sum():.0f} of {sizes[rules_out].sum()} rows"
-    (old, old_error), (recent, recent_error) = (_held_out_auc(bins[rows], truth[rows]) for rows in (is_old, ~is_old))
+    old, old_error = _held_out_auc(bins[is_old], truth[is_old])
+    recent, recent_error = _held_out_auc(bins[~is_old], truth[~is_old])
     if old >= OLD_AUC and old - recent >= max(FADE_AUC, SURE * np.hypot(old_error, recent_error)):
         return f"its ROC AUC is {old:.2f} in old years and {recent:.2f} in recent ones"
     return None

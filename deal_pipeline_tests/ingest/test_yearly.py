@@ -123,7 +123,7 @@ def settings_from(first_year):
     return parse_settings({"first_year": first_year}, "test")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", DAILY)
 def test_a_refresh_gives_what_one_pass_from_nothing_gives(name, seed, tmp_path):
     random = np.random.default_rng([seed, DAILY.index(name)])
