@@ -1,5 +1,7 @@
 """Tables and models as the last run left them, for commands that answer at once and build nothing."""
 
+from collections.abc import Iterable
+
 from deal_pipeline.errors import PipelineError
 from deal_pipeline.training.forecasting import Forecaster, Forecasts
 from deal_pipeline.training.plan import Plan
@@ -23,7 +25,7 @@ def _models(store: Store, plan: Plan, year: int) -> Stored:
     return stored
 
 
-def stored_tables(store: Store, plan: Plan, assets: list[str]) -> dict[str, Years]:
+def stored_tables(store: Store, plan: Plan, assets: Iterable[str]) -> dict[str, Years]:
     """Some tables as the last run left them, if the plan's stored models can read them."""
     tables = {asset: _stored(store, asset) for asset in assets}
     # Tables that other code stored may have other fields, so this refusal comes before they are read.

@@ -180,10 +180,14 @@ def _interim_snapshots(years: pd.Series, market: Market) -> pd.DataFrame:
     return ranked.assign(year=ratios.year, as_of=ratios.published_on)
 
 
-def latest_snapshot(deals: pd.DataFrame, role: str, before: pd.Series, market: Market) -> pd.DataFrame:
-    """The last snapshot of each deal's target or bidder that was public before a day, or a row of gaps."""
-    year_ends = market.snapshots[market.snapshots.year.between(before.dt.year.min() - 2, before.dt.year.max())]
-    interim = _interim_snapshots(year_ends.year, market)
+def latest_snapshot(
+    deals: pd.DataFrame, role: str, before: pd.Series, market: Market, columns: list[str]
+) -> pd.DataFrame:
+    """Some columns of each target's or bidder's last snapshot that was public before a day, or a row of gaps."""
+    needed = list(dict.fromkeys([*NAMING, "published_on", *columns]))
+    is_in_reach = market.snapshots.year.between(before.dt.year.min() - 2, before.dt.year.max())
+    year_ends = market.snapshots[needed][is_in_reach]
+    interim = _interim_snapshots(year_ends.year, market)[[*needed, "as_of"]]
     snapshots = pd.concat([interim, year_ends.assign(as_of=asked_on(year_ends))], ignore_index=True)
     links = link(_share_classes(snapshots, market), parties(deals, role, before))
     linked = snapshots[["year", "published_on", "as_of", "ticker", "name"]].loc[links.left].set_axis(links.index)
@@ -194,4 +198,4 @@ def latest_snapshot(deals: pd.DataFrame, role: str, before: pd.Series, market: M
     for company in ("ticker", "group"):
         links = links.drop_duplicates(["right", "year", company], keep="last")
     latest = surest(links, ["right", "year"], "left").drop_duplicates("right", keep="last")
-    return snapshots.loc[latest.left].set_axis(latest.right).reindex(deals.index)
+    return snapshots.loc[latest.left, columns].set_axis(latest.right).reindex(deals.index)

@@ -148,7 +148,7 @@ def target_features(
         _industry_activity(industry, as_of, market.deals).mask(market.has_stopped("deals", as_of), axis=0),
         bid_history(other_deals(deals, "target", as_of, offers(market.deals)), as_of, market),
         _campaign_history(targets, as_of, market),
-        latest_snapshot(deals, "target", first_news, market)[FROM_TARGET_SNAPSHOT].add_prefix("target_"),
+        latest_snapshot(deals, "target", first_news, market, FROM_TARGET_SNAPSHOT).add_prefix("target_"),
         closes.run_up_pct(first_news).rename("run_up_pct"),
         _sentiment(targets, as_of, lag_days, market),
     ]
@@ -162,7 +162,7 @@ def deal_features(deals: pd.DataFrame, lag_days: int, market: Market) -> pd.Data
     for_target = other_deals(deals, "target", as_of, market.deals)
     repeats = by_bidder.merge(for_target, on=["left", "right"])
     other_offers = for_target[for_target.right.isin(offers(market.deals).index)]
-    accounts = latest_snapshot(deals, "bidder", announced, market)[FROM_BIDDER_SNAPSHOT]
+    accounts = latest_snapshot(deals, "bidder", announced, market, FROM_BIDDER_SNAPSHOT)
     closes = Closes(listed_targets(deals, announced, market), announced, market.closes)
     terms = deal_terms(deals)
     largest = log_value(largest_completed(by_bidder, as_of, market))

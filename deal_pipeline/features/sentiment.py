@@ -1,5 +1,7 @@
 """Sentiment in the days before an as-of date."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -30,14 +32,22 @@ def _daily_scores(companies: pd.DataFrame, as_of: pd.Series, offsets: Array, sen
     return window
 
 
+def _mean_of(windows: Iterable[Array]) -> Array:
+    """The mean of the windows that have each row. Unlike `np.nanmean`, it holds only one at a time."""
+    total = count = np.zeros(1, np.float32)
+    for window in windows:
+        count = count + ~np.isnan(window[:, :1])
+        total = total + np.nan_to_num(window, copy=False)
+    return np.asarray(total / np.where(count > 0, count, np.nan))
+
+
 def sentiment_window(companies: pd.DataFrame, as_of: pd.Series, lag_days: int, *sources: DailySeries) -> pd.DataFrame:
     """From 90 days before the announcement to the eve of the as-of date: 121 days with a lag of 31.
 
     A company that several sources score has their mean.
     """
     offsets = np.arange(-SENTIMENT_DAYS - lag_days, 0)
-    windows = np.ma.masked_invalid([_daily_scores(companies, as_of, offsets, source) for source in sources])
-    window = windows.mean(axis=0).filled(np.nan).astype(np.float32)
+    window = _mean_of(_daily_scores(companies, as_of, offsets, source) for source in sources)
     summary = pd.DataFrame(
         {
             "sentiment_mean": window.mean(axis=1),

@@ -34,9 +34,6 @@ from deal_pipeline.warehouse.ledger import Ledger, Node
 from deal_pipeline.warehouse.record import retracted_batches
 from deal_pipeline.warehouse.store import Manifest, Store, Years
 
-# The last market with prices, which is the slowest to load. It serves each of the runs that make up one refresh.
-_priced_market: dict[str, Market] = {}
-
 
 class Home:
     def __init__(self, path: Path, nodes: dict[str, Node], as_of: date) -> None:
@@ -49,6 +46,7 @@ class Home:
         self.ledger = Ledger(nodes, Store(self.path), self._setting)
         # Whether the run was given all that its years need. Any other year that is missing was not asked for.
         self.has_prerequisites = False
+        self._last_market: dict[str, Market] = {}
         self._files: dict[str, Listing] = {}
         self._hashes: dict[str, list[tuple[str, str | None]]] = {}
 
@@ -68,15 +66,12 @@ class Home:
         return study_plan(self.settings, study)
 
     def market(self, tables: dict[str, Years], *, ends_with: str | None = None) -> Market:
-        """The market of an asset's input tables."""
-        if "price_index" not in tables:
-            return market_of(tables, self.settings, ends_with=ends_with)
-        versions = {name: years.version for name, years in tables.items()}
-        key = digest(self.path, versions, ends_with, self._values, self._setting("rates"))
-        if key not in _priced_market:
-            _priced_market.clear()
-            _priced_market[key] = market_of(tables, self.settings, ends_with=ends_with)
-        return _priced_market[key]
+        """The market of an asset's input tables. The next asset gets the same one, if it reads the same tables."""
+        key = digest({name: years.version for name, years in tables.items()}, ends_with)
+        if key not in self._last_market:
+            self._last_market.clear()
+            self._last_market[key] = market_of(tables, self.settings, ends_with=ends_with)
+        return self._last_market[key]
 
     def files(self, table: str) -> Listing:
         """A table's files, as they were when the run first looked."""

@@ -10,6 +10,7 @@ from deal_pipeline.orchestration import columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Partitions, all_years, declared, same_year, up_to_year, whole
 from deal_pipeline.orchestration.reuse import Context, Events, as_a_whole, by_year, in_one_pass
+from deal_pipeline.studies.kinds import TRADING_ASSETS
 from deal_pipeline.studies.study import Study
 from deal_pipeline.trading import deal_sheet as sheets
 from deal_pipeline.trading import dossiers as telling
@@ -26,8 +27,7 @@ from deal_pipeline.warehouse.store import WHOLE, Slot, Stored, Years
 
 def trading_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
     name = study.name
-    # The same tables as the examples read, so that a run loads them once.
-    all_tables = {table: all_years(table) for table in study.table_assets}
+    all_tables = {table: all_years(table) for table in TRADING_ASSETS}
 
     @dg.asset(
         **declared(f"{name}/signals", name, [signalling, loading], ["rates"], years),

@@ -16,6 +16,8 @@ from deal_pipeline.features.ratios import RATIOS
 YEARLY_ASSETS = ("valid_deals", "valid_companies", "valid_campaigns", "company_ratios", "peer_percentiles")
 PRICE_AND_EVENT_ASSETS = ("valid_prices", "price_index", "valid_events", "headline_events")
 DAILY_ASSETS = (*PRICE_AND_EVENT_ASSETS, "valid_sentiment", "headline_sentiment")
+# What the odds, prices and pages of open deals are made from.
+TRADING_ASSETS = ("valid_deals", *PRICE_AND_EVENT_ASSETS, "headline_sentiment")
 # The name under which the odds of pending deals are published.
 SHEET = "deal_sheet"
 

@@ -21,6 +21,8 @@ TERMS = [
     "log_value", "payment", "form", "kind", "industry", "bidder_kind", "has_offer_price",
     "has_majority", "is_hostile", "is_tender_offer", "is_cross_border",
 ]  # fmt: skip
+# A deal's signals take each of its closes, so only this many deals are in memory at once.
+BATCH_DEALS = 20_000
 QUOTED = {
     **dict.fromkeys(["price_usd", "offer_usd", "break_price_usd", "spread_pct", "implied_completion"], "float64"),
     "is_break_price_set": "bool",
@@ -111,7 +113,8 @@ def _open_days(deals: pd.DataFrame, market: Market) -> pd.DataFrame:
 def past_signals(examples: pd.DataFrame, market: Market) -> dict[int, Signals]:
     """By the year of a deal's first forecast. A break price that the user sets today was not known on earlier days."""
     deals = forecast_deals(examples, market)
-    rows = signals_on(deals, _open_days(deals, market), market, Arbitrage())
+    batches = (deals[start : start + BATCH_DEALS] for start in range(0, max(len(deals), 1), BATCH_DEALS))
+    rows = pd.concat(signals_on(batch, _open_days(batch, market), market, Arbitrage()) for batch in batches)
     endings = deals[["deal_id", "year", "ending", "ending_known_on", "resolved_on"]].join(payoffs(deals, market))
     return {
         year: Signals(of_year.sort_values(["deal_id", "day"]), endings[endings.year == year].sort_values("deal_id"))

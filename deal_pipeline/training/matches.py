@@ -36,8 +36,8 @@ def deal_matches(examples: pd.DataFrame, market: Market) -> pd.DataFrame:
     as_of = examples.as_of
     targets = parties(deals, "target", as_of)
     found = {
-        "target to companies": latest_snapshot(deals, "target", as_of, market).ticker.notna(),
-        "bidder to companies": latest_snapshot(deals, "bidder", as_of, market).ticker.notna(),
+        "target to companies": latest_snapshot(deals, "target", as_of, market, ["ticker"]).ticker.notna(),
+        "bidder to companies": latest_snapshot(deals, "bidder", as_of, market, ["ticker"]).ticker.notna(),
         "target to prices": examples.has_price,
         "target to sentiment": market.sentiment_scores.find(targets, as_of, SENTIMENT_DAYS) >= 0,
         "target to news": market.headline_scores.find(targets, as_of, SENTIMENT_DAYS) >= 0,

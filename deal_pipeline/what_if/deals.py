@@ -14,6 +14,7 @@ from deal_pipeline.loading import accounts_of, market_of
 from deal_pipeline.schema.news import USER
 from deal_pipeline.settings import Arbitrage, load_settings
 from deal_pipeline.simulation.files import is_simulated
+from deal_pipeline.studies.kinds import TRADING_ASSETS
 from deal_pipeline.trading.deal_sheet import OFFER_COLUMNS, REVISED_SINCE, figures_of
 from deal_pipeline.trading.event_signals import EVENT_KINDS
 from deal_pipeline.trading.hazards import DealModel, Hazards
@@ -89,7 +90,7 @@ def _stored(store: Store, asset: str) -> Stored:
 def _deal(store: Store, deal_id: str) -> Deal:
     settings = load_settings(store.home)
     plan = study_plan(settings, STUDY)
-    tables = stored_tables(store, plan, plan.study.table_assets)
+    tables = stored_tables(store, plan, TRADING_ASSETS)
     market = market_of(tables, settings, ends_with=plan.study.kind.market_ends_with)
     examples = store.years(f"studies/{STUDY}/examples").frame()
     is_backdated = accounts_of(tables)["deals"].hides_later_facts

@@ -86,7 +86,8 @@ def test_a_deal_takes_the_last_snapshot_before_it_and_no_later_peers():
     rows += [company("B", 2020, insider_pct=0), company("B", 2021, insider_pct=50)]
     days = ["2020-11-03", "2021-05-04", "2021-05-05", "2021-09-01", "2022-01-10", "2023-03-01"]
     market = market_of(companies=rows, deals=[deal(number, "A Inc", day) for number, day in enumerate(days)])
-    found = latest_snapshot(market.deals, "target", market.deals.announced_on, market)
+    columns = ["insider_pct", "insider_pct_in_year"]
+    found = latest_snapshot(market.deals, "target", market.deals.announced_on, market, columns)
     np.testing.assert_equal(found.insider_pct.to_numpy(), [np.nan, 1, 2, 3, 3, np.nan])
     assert found.insider_pct_in_year[1:5].tolist() == [75, 100, 100, 25]
 
