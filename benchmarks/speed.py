@@ -76,7 +76,9 @@ def timed(*command: object, **environment: str) -> Cost:
 
 def grid(home: Path) -> None:
     home = fresh_copy(home, "grid")
-    ours = timed(PROGRAM, "experiment", home, "activist-grid", "--years", GRID_YEAR)
+    from_raw = timed(PROGRAM, "experiment", home, "activist-grid", "--years", GRID_YEAR)
+    shutil.rmtree(home / "warehouse/experiments")
+    from_tables = timed(PROGRAM, "experiment", home, "activist-grid", "--years", GRID_YEAR)
     plan = grid_plan()
     examples = Store(home).stored("experiments/activist-grid/examples").read(Examples)
     fold = split(plan, examples, GRID_YEAR)
@@ -106,7 +108,8 @@ def grid(home: Path) -> None:
     )
     print_table(
         [
-            ours.row("activist-grid from raw files, with its page", ratio=f"{theirs.cpu / ours.cpu:.1f}x"),
+            from_raw.row("activist-grid from raw files, with its page", ratio=f"{theirs.cpu / from_raw.cpu:.1f}x"),
+            from_tables.row("the same, with the tables built", ratio=f"{theirs.cpu / from_tables.cpu:.1f}x"),
             theirs.row("plain library calls, from ready rows"),
         ]
     )

@@ -54,15 +54,16 @@ def fit_with_priors(X: Array, offset: Array, ending: Array, weight: Array, prior
 
     Each has a normal prior, whose standard deviation is its row's `doubt`. None takes the other sign than its prior's.
     """
-    happened = np.eye(prior.shape[1] + 1)[ending]
+    # One row an ending, as NumPy sums across a few long rows much faster than along many short ones.
+    happened = np.arange(prior.shape[1] + 1)[:, None] == ending
 
     def loss(flat: Array) -> tuple[float, Array]:
         weights = flat.reshape(prior.shape)
-        log_chances = log_softmax(np.column_stack([np.zeros(len(X)), offset + X @ weights]), axis=1)
+        log_chances = log_softmax(np.vstack([np.zeros(len(X)), offset.T + weights.T @ X.T]), axis=0)
         surprise = (weights - prior) / doubt[:, None]
-        errors = weight[:, None] * (np.exp(log_chances) - happened)[:, 1:]
-        value = (surprise**2).sum() / 2 - weight @ (log_chances * happened).sum(axis=1)
-        return value, (X.T @ errors + surprise / doubt[:, None]).ravel()
+        errors = weight * (np.exp(log_chances[1:]) - happened[1:])
+        value = (surprise**2).sum() / 2 - weight @ (log_chances * happened).sum(axis=0)
+        return value, ((errors @ X).T + surprise / doubt[:, None]).ravel()
 
     bounds = [(0 if mean > 0 else None, 0 if mean < 0 else None) for mean in prior.ravel()]
     return np.asarray(minimize(loss, prior.ravel(), jac=True, bounds=bounds, method="L-BFGS-B").x.reshape(prior.shape))

@@ -69,9 +69,13 @@ class Home:
         """The market of an asset's input tables. The next asset gets the same one, if it reads the same tables."""
         key = digest({name: years.version for name, years in tables.items()}, ends_with)
         if key not in self._last_market:
-            self._last_market.clear()
+            self.free_market()
             self._last_market[key] = market_of(tables, self.settings, ends_with=ends_with)
         return self._last_market[key]
+
+    def free_market(self) -> None:
+        """Lets go of the last market. Dagster holds on to a run's resources after the run has ended."""
+        self._last_market.clear()
 
     def files(self, table: str) -> Listing:
         """A table's files, as they were when the run first looked."""

@@ -77,6 +77,7 @@ def home_resource(
                 instance.report_runless_asset_event(observation)
             # The settings may have changed while the run waited its turn.
             opened = Home(path, nodes, as_of)
+            at_end.callback(opened.free_market)
             opened.has_prerequisites = REQUESTED_BY in run.tags
             if requester := requester_for(run, instance, as_of, context.log):
                 opened.has_prerequisites = _request_prerequisites(requester, jobs[run.job_name], years_of(run))

@@ -19,6 +19,7 @@ WEEKDAYS_A_YEAR = 261
 BLOCK_DAYS = 20
 # A stake grows with the expected return up to this, so that one wide spread cannot become the whole book.
 FULL_STAKE_RETURN_PCT = 10
+FOR_STAKES = ["deal_id", "as_of", "expected_return_pct", "break_probability"]
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,10 @@ def performance(returns: pd.Series) -> dict[str, float]:
 
 def _odds_in_force(held: pd.DataFrame, deals: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
     """For each row held, its deal's latest odds from before that day: no close is traded on the odds that it made."""
-    days = held[["day"]].assign(deal_id=held.deal.map(deals.deal_id)).sort_values("day", kind="stable")
-    odds = odds.rename(columns={"day": "days_open"}).sort_values("as_of", kind="stable")
-    latest = pd.merge_asof(days, odds, left_on="day", right_on="as_of", by="deal_id", allow_exact_matches=False)
+    days = held[["deal", "day"]].sort_values("day", kind="stable")
+    odds = odds.merge(deals.deal_id.rename_axis("deal").reset_index(), on="deal_id")
+    odds = odds.drop(columns=["deal_id", "day"], errors="ignore").sort_values("as_of", kind="stable")
+    latest = pd.merge_asof(days, odds, left_on="day", right_on="as_of", by="deal", allow_exact_matches=False)
     return latest.set_axis(days.index).sort_index()
 
 
@@ -109,7 +111,7 @@ def _trades(
     # Neither a break price that the user sets today nor an offer that was raised later was known on the day.
     settings = settings.model_copy(update={"break_prices": {}})
     quoted = quotes(earlier_terms(bought, first.day, market), first.day, market, settings)
-    first_odds = odds.groupby(held.deal).head(1).set_axis(first.index)
+    first_odds = _odds_in_force(first.reset_index(), deals, odds).set_axis(first.index)
     hedged_gain = last.value - first.value - (last.hedge - first.hedge)
     trades = bought[
         ["deal_id", "year", "target_name", "target_ticker", "status", "ending", "probability", "outcome"]
@@ -138,8 +140,7 @@ def backtest(deals: pd.DataFrame, odds: pd.DataFrame, market: Market, settings: 
     if held.empty:
         return None
     held = held.assign(hedge=hedges(deals, held, market))
-    in_force = _odds_in_force(held, deals, odds)
-    trades = _trades(deals, held, in_force, market, settings)
+    trades = _trades(deals, held, odds, market, settings)
     if trades.empty:
         return None
     trades = trades.assign(note=notes)
@@ -155,7 +156,7 @@ def backtest(deals: pd.DataFrame, odds: pd.DataFrame, market: Market, settings: 
         "prices_end_early": int(trades.prices_end_early.sum()),
     }
     held = held[held.deal.isin(trades.index)]
-    stakes = _stakes(held, bought, trades, in_force.loc[held.index])
+    stakes = _stakes(held, bought, trades, _odds_in_force(held, deals, odds[FOR_STAKES]))
     # A strategy that bought nothing has no return, which is not a return of 0.
     returns = pd.DataFrame(
         {name: daily_returns(held, stake, settings.cost_bps) for name, stake in stakes.items() if stake.any()}

@@ -152,5 +152,8 @@ def evidence_of(signals: pd.DataFrame, first_log_odds: Array) -> pd.DataFrame:
     `first_log_odds` are that forecast's, of being outbid and of breaking.
     """
     parts = _of_time(signals) | _of_rivals(signals, first_log_odds) | _of_prices(signals) | _of_events(signals)
-    evidence = pd.DataFrame(parts, dtype=float)
-    return evidence[list(PRIORS)].fillna(0).mul(signals.age > 0, axis=0)
+    evidence = np.zeros((len(PRIORS), len(signals)))
+    is_later = (signals.age > 0).to_numpy()
+    for row, name in zip(evidence, PRIORS, strict=True):
+        row[is_later] = parts.pop(name).to_numpy(float, na_value=0)[is_later]
+    return pd.DataFrame(evidence.T, signals.index, list(PRIORS), copy=False)

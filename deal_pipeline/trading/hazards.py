@@ -180,15 +180,18 @@ def learn_hazards(fold: Fold, cutoff: pd.Timestamp, signals: pd.DataFrame, endin
     # The audit withholds the run-up where the prices hold only survivors.
     withheld = FROM_PRICES if fold.withheld.feature.isin(list(RUN_UP)).any() else []
     rows = _as_they_stood(signals, endings, cutoff).assign(**dict.fromkeys(withheld, np.nan))
-    rows = rows.fillna(dict.fromkeys(["first_probability", "base_rate"], fold.base_rate))
-    ended = rows.dropna(subset="ending")
+    training_rows = len(rows)
+    ended = rows.dropna(subset="ending").fillna(dict.fromkeys(["first_probability", "base_rate"], fold.base_rate))
+    # At a million rows, each copy takes half a gigabyte.
+    del rows
     first_days = ended[ended.age == 0]
     break_share = BreakShare.fit(first_days[first_days.ending != "completed"], terms)
     weights = pd.DataFrame(0.0, list(PRIORS), ["outbid", "broke"])
     days_left = None
     if _has_end_dates(first_days):
         weights = _learn_weights(ended, break_share)
-        closed = ended[(ended.ending == "completed") & ended.days_left.notna()]
+        is_closed = (ended.ending == "completed") & ended.days_left.notna()
+        closed = ended.loc[is_closed, [*terms, *FOR_CLOSING, "days_left", "weight", "deal_id"]]
         days_left = DaysLeft.fit(
             closed[terms + FOR_CLOSING],
             closed.days_left.to_numpy(),
@@ -196,4 +199,4 @@ def learn_hazards(fold: Fold, cutoff: pd.Timestamp, signals: pd.DataFrame, endin
             closed.deal_id.to_numpy(),
         )
     model = DealModel(fold.base_rate, break_share, weights, days_left, usual_payoffs(endings, cutoff), withheld)
-    return Hazards(model, len(rows), len(rows) - len(ended))
+    return Hazards(model, training_rows, open_rows=training_rows - len(ended))

@@ -15,6 +15,7 @@ from deal_pipeline.features.companies import latest_snapshot
 from deal_pipeline.features.cross_section import CrossSection
 from deal_pipeline.features.departures import departures
 from deal_pipeline.features.percentiles import ranked_among
+from deal_pipeline.features.price_index import price_index
 from deal_pipeline.features.ratios import company_ratios
 from deal_pipeline.last_run import stored_forecaster
 from deal_pipeline.schema import TABLES
@@ -28,7 +29,7 @@ from deal_pipeline.warehouse.store import Store
 from deal_pipeline.what_if import what_if
 from deal_pipeline.what_if.answer import read_changes
 from deal_pipeline_tests.features.markets import closes, company, deal, market_of
-from deal_pipeline_tests.homes import command
+from deal_pipeline_tests.homes import command, typed
 
 JUNE = pd.Timestamp("2021-06-30")
 ACTIVISM = study_plan(Settings(), "activism")
@@ -46,9 +47,10 @@ def on_day(market, day=JUNE):
     return section.snapshots(section.companies).set_index("ticker")
 
 
-def as_exported(market, day):
+def as_exported(market, prices, day):
     """The market that files of that day would have given."""
-    tables = {name: as_it_stood(getattr(market, name), table, day) for name, table in TABLES.items() if name != "news"}
+    tables = {name: as_it_stood(getattr(market, name), TABLES[name], day) for name in loading.MARKET_TABLES}
+    tables["prices"] = price_index(as_it_stood(prices, TABLES["prices"], day), tables["events"])
     companies = market.companies
     tables["companies"] = companies[
         companies.published_on.fillna(pd.to_datetime(companies.year.astype(str) + "-12-31")) <= day
@@ -195,15 +197,15 @@ def made_up_market(seed):
             tables["events"].append({"ticker": name, "kind": kind, "occurred_on": random.choice(days)})
         started, ended = np.sort(random.choice(days, 2))
         tables["campaigns"].append({"ticker": name, "started_on": started, "ended_on": ended})
-    return market_of(**tables)
+    return market_of(**tables), typed("prices", tables["prices"])
 
 
 @settings(max_examples=4, phases=[Phase.generate])
 @given(st.integers(0, 1000), st.dates(date(2021, 1, 1), date(2021, 12, 30)))
 def test_later_rows_change_nothing_that_is_known_of_a_company_on_a_day(seed, day):
-    whole = made_up_market(seed)
+    whole, prices = made_up_market(seed)
     found = []
-    for market in (whole, as_exported(whole, pd.Timestamp(day))):
+    for market in (whole, as_exported(whole, prices, pd.Timestamp(day))):
         section = CrossSection(market, 2020, pd.Timestamp(day))
         known = odds.standing(TAKEOVER, section, section.companies)
         found.append(pd.concat([known.features[list(TAKEOVER.catalogue)], known.events, known.notes], axis=1))
@@ -227,7 +229,8 @@ def test_the_view_holds_what_the_files_of_an_earlier_day_would_have_given(study,
     day = pd.Timestamp("2023-09-30")
     plan = study_plan(load_settings(built_home), study)
     forecaster = stored_forecaster(Store(built_home), plan, 2022)
-    then = odds.odds_on(plan, forecaster, CrossSection(as_exported(market, day), 2022, day))
+    prices = Store(built_home).years("valid_prices").frame()
+    then = odds.odds_on(plan, forecaster, CrossSection(as_exported(market, prices, day), 2022, day))
     stored = view[(view.study == study) & (view.as_of == day)]
     assert stored.id.tolist() == then.id.tolist() and stored.events_since.notna().any()
     np.testing.assert_allclose(stored.probability, then.probability, atol=1e-9)

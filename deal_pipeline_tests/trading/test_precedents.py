@@ -1,10 +1,12 @@
 """A deal's most similar past deals."""
 
+import numpy as np
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deal_pipeline.trading.precedents import PRECEDENTS, precedents
+from deal_pipeline.features.terms import deal_terms, line_of_business
+from deal_pipeline.trading.precedents import ERA, MISMATCHES, PRECEDENTS, precedents
 from deal_pipeline_tests.features.markets import deal, market_of
 from deal_pipeline_tests.homes import made_up_deals
 
@@ -28,3 +30,23 @@ def test_each_deal_has_as_many_precedents_as_had_ended_by_its_day(seed):
     assert (
         pairs.deal.value_counts().reindex(deals.index, fill_value=0).tolist() == ended.clip(upper=PRECEDENTS).tolist()
     )
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 99))
+def test_the_precedents_are_those_that_comparing_every_pair_gives(seed):
+    random = np.random.default_rng(seed)
+    deals = market_of(deals=made_up_deals(40, seed=seed)).deals
+    deals = deals.assign(
+        value_musd=10 ** random.uniform(1, 4, len(deals)),
+        is_tender_offer=random.choice([0.0, 1.0], len(deals)),
+        is_hostile=random.choice([0.0, 1.0], len(deals), p=[0.9, 0.1]),
+    )
+    terms = deal_terms(deals).assign(industry=line_of_business(deals), era=(deals.announced_on - pd.Timestamp(0)) / ERA)
+    found = precedents(deals, deals.announced_on).groupby("deal").other.agg(list)
+    for label, own in terms.sample(20, random_state=seed).iterrows():
+        ended = terms[deals.ending_known_on <= deals.announced_on[label]].drop(index=label, errors="ignore")
+        distance = (ended.log_value - own.log_value) ** 2 + (ended.era - own.era) ** 2
+        for name, cost in MISMATCHES.items():
+            distance += cost * ((ended[name] != own[name]) & (ended[name].notna() | pd.notna(own[name])))
+        assert found.get(label, []) == distance.nsmallest(PRECEDENTS).index.tolist()
