@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from deal_pipeline.errors import PipelineError
+from deal_pipeline.loading import indexed_version
 from deal_pipeline.training.forecasting import Forecaster, Forecasts
 from deal_pipeline.training.plan import Plan
-from deal_pipeline.warehouse.store import WHOLE, Store, Stored, Years
+from deal_pipeline.warehouse.store import MADE_FROM, WHOLE, Store, Stored, Years
 
 
 def _stored(store: Store, asset: str) -> Years:
@@ -28,6 +29,8 @@ def _models(store: Store, plan: Plan, year: int) -> Stored:
 def stored_tables(store: Store, plan: Plan, assets: Iterable[str]) -> dict[str, Years]:
     """Some tables as the last run left them, if the plan's stored models can read them."""
     tables = {asset: _stored(store, asset) for asset in assets}
+    if "price_index" in tables and tables["price_index"][WHOLE].field(MADE_FROM, str) != indexed_version(tables):
+        raise PipelineError(f"the last run did not index its prices. Run: deal-pipeline run {store.home}")
     # Tables that other code stored may have other fields, so this refusal comes before they are read.
     if forecast_years := list(store.years(f"studies/{plan.name}/forecasts")):
         _models(store, plan, max(forecast_years))

@@ -17,12 +17,14 @@ from deal_pipeline.ingest.tables import ValidTable
 from deal_pipeline.schema import EVENTS, PRICES, SENTIMENT, TABLES, Kind, Table
 from deal_pipeline.settings import Settings
 from deal_pipeline.training.examples import Examples
+from deal_pipeline.warehouse.files import digest
 from deal_pipeline.warehouse.store import WHOLE, Years
 
 # These have millions of rows, and name the same few companies in all of them.
 DAILY_TABLES = ("sentiment", "prices")
 # The tables whose rows are in a market. Of the headlines and the prices, it holds what is made from them.
 MARKET_TABLES = ("deals", "companies", "campaigns", "sentiment", "events")
+INDEXED_ASSETS = ("valid_prices", "valid_events")
 
 
 def valid_rows(table: Table, years: Years | None) -> pd.DataFrame:
@@ -56,7 +58,13 @@ def _snapshots(assets: Mapping[str, Years], settings: Settings) -> pd.DataFrame:
 
 def prices_of(assets: Mapping[str, Years]) -> PriceIndex:
     """The index of the valid prices and events among some assets."""
-    return price_index(valid_rows(PRICES, assets.get("valid_prices")), valid_rows(EVENTS, assets.get("valid_events")))
+    index = price_index(valid_rows(PRICES, assets.get("valid_prices")), valid_rows(EVENTS, assets.get("valid_events")))
+    return replace(index, made_from=indexed_version(assets))
+
+
+def indexed_version(assets: Mapping[str, Years]) -> str:
+    """The hash of the tables that a price index is made from."""
+    return digest([assets[name].version for name in INDEXED_ASSETS if name in assets])
 
 
 def market_of(assets: Mapping[str, Years], settings: Settings, *, ends_with: str | None = None) -> Market:

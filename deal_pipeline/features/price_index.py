@@ -17,6 +17,8 @@ class PriceIndex:
     unconverted: Annotated[PriceHistory, "pickled"]
     # The days, in order, on which any security has a row.
     trading_days: Annotated[pd.Series, "pickled"]
+    # The hash of the stored tables that it indexes.
+    made_from: str | None = None
 
 
 def price_index(prices: pd.DataFrame, events: pd.DataFrame) -> PriceIndex:

@@ -128,7 +128,7 @@ def _shipped(table: str) -> dict[str, Layout]:
 def layouts_of(table: Table) -> dict[str, Layout]:
     """Our own layout, in which every column also goes by its own name, and then the vendors'."""
     shipped = _shipped(table.name)
-    own = shipped[f"{OWN_LAYOUT}-{table.name}"]
+    own = shipped.get(f"{OWN_LAYOUT}-{table.name}") or Layout(name=OWN_LAYOUT, table=table.name)
     named = {
         column.name: Source(headers=[column.name, *own.columns.get(column.name, Source()).headers])
         for column in with_identifier_columns(table).columns

@@ -26,13 +26,13 @@ class Origin:
     """Which rows a part holds: a file's, or in a daily table its usable rows of one year, or its other rows."""
 
     file: str
-    # The first and last day of one year's usable rows.
+    # For a daily table's usable rows of one year, their first and last day. None for any other part.
     span: tuple[date, date] | None = None
 
 
 @dataclass(frozen=True)
 class RawTable:
-    # The first part has the columns and no rows, so that a table with no file can be read too.
+    # The rows, in parts. The first has the columns and no rows, so that a table with no file can be read.
     rows: list[Part]
     # One for each part.
     origins: list[Origin]
@@ -91,7 +91,7 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings, earli
     """
     table = settings.table(name)
     section = settings.of_table(name)
-    # As text, since the order of the patterns counts.
+    # The settings go in as text, which keeps their order: of two patterns that match a file, the later wins.
     how = [section.model_dump_json(), settings.rates_file and file_digest(settings.rates_file)]
     keys = {file: digest(file_digest(folder / file), how) for file, *_ in files}
     unchanged = _unchanged(earlier, keys) if earlier else {}
@@ -105,8 +105,7 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings, earli
     dates = pd.concat([_dates_of(no_rows, table), *(file.dates for file in read)], ignore_index=True)
     dates = dates.astype(_dates_of(no_rows, table).dtypes)
     usable_dates = row_dates(dates, table)[dates.reason.isna()]
-    latest = {column.name: dates[column.name].max() for column in table.columns if column.kind is Kind.DATE}
-    latest = {column: day for column, day in (latest | {"row": usable_dates.max()}).items() if pd.notna(day)}
+    latest = _latest_dates(dates, usable_dates, table)
     # An outcome's date may be our own assumption, and then it is no fact of the file.
     stated = [day.date() for column, day in latest.items() if column != "outcome_known_on"]
     settling = [month_end(day).date() for day in latest.values()]
@@ -124,6 +123,13 @@ def raw_table(folder: Path, files: Listing, name: str, settings: Settings, earli
         settled_on=max([section.complete_through or date.min, *settling]),
         keys=keys,
     )
+
+
+def _latest_dates(dates: pd.DataFrame, usable_dates: pd.Series, table: Table) -> dict[str, pd.Timestamp]:
+    """The last day in each column of dates that has any, and the last by which a usable row is dated."""
+    latest = {column.name: dates[column.name].max() for column in table.columns if column.kind is Kind.DATE}
+    latest["the row's own date"] = usable_dates.max()
+    return {name: day for name, day in latest.items() if pd.notna(day)}
 
 
 def _mark_one_sided(deals: pd.DataFrame, files: list[FileSummary]) -> None:

@@ -30,6 +30,8 @@ class ValidYear:
 
 @dataclass(frozen=True)
 class _Year:
+    """What building one year gave: a `ValidYear` to store, and what the table's account needs of it."""
+
     # None if it keeps no row.
     result: Encoded | None
     rejected: pd.DataFrame
@@ -64,9 +66,10 @@ def _year_by_year(
     rejected = raw.in_file_order(pd.concat([unusable.rejected, *(each.rejected for each in years.values())]))
     conflicts = raw.in_file_order(pd.concat([unusable.conflicts, *(each.conflicts for each in years.values())]))
     conflicts = conflicts.sort_values("column", key=lambda names: names.map(request.table.names.index), kind="stable")
-    merged = sum(part.rows for part in raw.rows) - sum(kept.values()) - len(rejected)
+    repeats = sum(part.rows for part in raw.rows) - sum(kept.values()) - len(rejected)
+    # No unusable row is kept, so that result has the columns and no rows.
     without_rows = replace(unusable, rejected=rejected, conflicts=conflicts)
-    account = account_of(raw, raw.dates, without_rows, kept, merged, request)
+    account = account_of(raw, raw.dates, without_rows, kept, repeats, request)
     slots: dict[Slot, object] = {WHOLE: account}
     return slots | results
 
@@ -79,7 +82,8 @@ def _year(year: int, raw: RawTable, request: Request, earlier: Stored | None, sc
     parts = raw.parts_within(since, date(year, 12, 31))
     first_year = request.settings.first_year
     shown_through = min(raw.last_day_in(year), request.as_of)
-    made_from = digest([part.hash for part in parts], scores and scores.scorer_version, shown_through, first_year)
+    scored_by = scores.lineage if scores else None
+    made_from = digest([part.hash for part in parts], scored_by, shown_through, first_year)
     if earlier and earlier.manifest.metadata.get(MADE_FROM) == made_from:
         return _Year(earlier.unchanged(), pd.DataFrame(), earlier.frame("conflicts"))
     merged = merge_rows(_since(read_parts(parts), since, table), table)

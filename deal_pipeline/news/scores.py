@@ -10,8 +10,18 @@ import pyarrow as pa
 
 from deal_pipeline.news import scorers
 from deal_pipeline.warehouse.encoding import Part, read_parts
-from deal_pipeline.warehouse.files import digest, listing
+from deal_pipeline.warehouse.files import bytes_digest, digest, listing
 from deal_pipeline.warehouse.versions import code_version
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a table of scores came about."""
+
+    # The hashes of the raw table's parts whose headlines it has.
+    parts: list[str]
+    # The hash of the scores when they were last all worked out anew. A model can change and keep its name.
+    first_scores: str
 
 
 @dataclass(frozen=True)
@@ -19,8 +29,12 @@ class HeadlineScores:
     # A `hash` and a `score`, in the order of the hashes.
     rows: pd.DataFrame
     scorer_version: str
-    # The hashes of the raw table's parts whose headlines these are.
-    made_from: list[str] | None = None
+    made_from: Scoring | None = None
+
+    @property
+    def lineage(self) -> str:
+        """A hash that stays the same for as long as each headline keeps its score."""
+        return digest(self.scorer_version, self.made_from and self.made_from.first_scores)
 
 
 def scorer_version(scorer: str | None) -> str:
@@ -73,14 +87,17 @@ def scores_of_parts(parts: list[Part], scorer: str | None, earlier: HeadlineScor
     """As `headline_scores`, for a raw table. If it has only gained parts since `earlier`, only those are read."""
     hashes = [part.hash for part in parts]
     kept = []
+    first_scores = None
     if earlier and earlier.scorer_version == scorer_version(scorer) and earlier.made_from:
-        done = set(earlier.made_from)
+        first_scores = earlier.made_from.first_scores
+        done = set(earlier.made_from.parts)
         if done.issubset(hashes):
             kept = [earlier.rows]
             # The first part has no rows, and gives the columns.
             parts = [parts[0], *(part for part in parts[1:] if part.hash not in done)]
     new = headline_scores(read_parts(parts, ["headline", "score"]), scorer, earlier)
-    return HeadlineScores(_joined([*kept, new.rows]), new.scorer_version, made_from=hashes)
+    scoring = Scoring(hashes, first_scores or bytes_digest(new.rows.score.to_numpy(float).tobytes()))
+    return HeadlineScores(_joined([*kept, new.rows]), new.scorer_version, scoring)
 
 
 def with_scores(news: pd.DataFrame, scores: HeadlineScores) -> pd.DataFrame:

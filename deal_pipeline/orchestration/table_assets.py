@@ -138,7 +138,7 @@ def table_assets(settings: Settings, years: Partitions) -> list[dg.AssetsDefinit
 
     @dg.asset(
         **declared("price_index", "tables", [loading]),
-        ins={table: all_years(table) for table in ("valid_prices", "valid_events")},
+        ins={table: all_years(table) for table in loading.INDEXED_ASSETS},
     )
     def price_index(context: Context, home: dg.ResourceParam[Home], **tables: Years) -> Events:
         """Each security's closes in order, with their splits, so that no later stage reads the prices again."""

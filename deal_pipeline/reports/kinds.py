@@ -42,7 +42,7 @@ Lists = dict[str, tuple[Listing, date]]
 @dataclass(frozen=True)
 class Display(ABC):
     study: Study
-    # That of the study's page. It extends study.html.
+    # The template of the study's page, which extends study.html.
     template = ""
     # What the front page calls the forecasts whose accuracy it gives.
     measured = "forecasts"
@@ -162,6 +162,7 @@ class DealSheetDisplay(DealDisplay):
         return ["deal_sheet", self.study.name, "backtest"]
 
     def current_rows(self, screen: pd.DataFrame, data_end: pd.Timestamp) -> pd.DataFrame:
+        # The screen is in order of date.
         return screen[::-1]
 
     def lists(self, report: "StudyReport") -> Lists:

@@ -16,7 +16,7 @@ OWN_DATE = "a deal is scored on its own date, whatever came between that and the
 
 
 def _for_new_deals(market: Market) -> Market:
-    """The market with its deals counted as complete while they are fresh, as a new deal always comes after them."""
+    """The market whose history of deals is trusted until it goes stale, as a new deal always comes after its end."""
     if "deals" not in market.coverage:
         return market
     last = pd.Timestamp(fresh_through("deals", market.coverage["deals"][1]))
@@ -37,10 +37,11 @@ def deal_cases(request: Request) -> Cases:
     # One that restates a deal of the home stands in its place, or it would be its own rival.
     restated = restated_deals(rows, market)
     cases = with_models(candidates(rows.assign(deal_id=restated.fillna(rows.deal_id))), request.years)
+    # The file's own ids go back in. A deal that restates none has no warning.
     warning = ("read as new terms for the home's deal " + restated + "; ").fillna("")
     cases = cases.assign(id=rows.deal_id[cases.index], warning=warning[cases.index])
     if request.as_of:
         cases["warning"] += OWN_DATE
     cases["warning"] += stale_history(accounts_of(tables), market, cases.as_of)
     given = rows.loc[cases.index[cases.note.isna()]]
-    return Cases(cases, market, given, lambda deals: candidates(deals).rows)
+    return Cases(cases, market, given, features_of=lambda deals: candidates(deals).rows)

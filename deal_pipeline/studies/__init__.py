@@ -10,7 +10,7 @@ from deal_pipeline.studies.study import Study
 # A study's name also names its assets, its pages and its lists, so it cannot be that of any other.
 RESERVED_NAMES = (
     *OWN_STUDIES,
-    "files", "trials", "site", "tables", "reports",
+    "files", "trials", "site", "raw", "tables", "reports",
     "index", "deal_sheet", "backtest", "record", "audit", "company", "deal",
 )  # fmt: skip
 

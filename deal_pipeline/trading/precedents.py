@@ -39,9 +39,9 @@ class _Search:
         self._on = on.to_numpy()
         self._known_on = deals.ending_known_on.where(deals.ending.notna()).to_numpy()
         # The deals of each group have no mismatch with each other.
-        groups = terms.groupby(list(MISMATCHES), dropna=False).ngroup()
-        self.groups: list[Array] = list(groups.groupby(groups).indices.values())
-        # For each deal, the nearest that have been found. An infinite distance stands for none.
+        group_numbers = terms.groupby(list(MISMATCHES), dropna=False).ngroup()
+        self.groups: list[Array] = list(terms.groupby(group_numbers).indices.values())
+        # For each deal, the nearest of the last look, and their squared distances. An infinite one stands for none.
         self.others = np.zeros((len(deals), PRECEDENTS), int)
         self.distances = np.full((len(deals), PRECEDENTS), np.inf)
 

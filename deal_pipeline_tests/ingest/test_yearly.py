@@ -13,6 +13,7 @@ from deal_pipeline.ingest.corrections import read_corrections
 from deal_pipeline.ingest.raw import RawTable, raw_table
 from deal_pipeline.ingest.reader import read_file
 from deal_pipeline.ingest.tables import Request, valid_table
+from deal_pipeline.news import scorers
 from deal_pipeline.news.scores import HeadlineScores, headline_scores, scores_of_parts, with_scores
 from deal_pipeline.schema import TABLES
 from deal_pipeline.schema.dating import row_dates
@@ -166,3 +167,14 @@ def test_a_new_file_s_story_makes_a_copy_of_one_in_the_next_year(tmp_path):
     assert table.refresh(request).keys() == {2020, WHOLE}
     (table.folder / "b.csv").write_text("ticker,published_at,headline\nQA,2019-12-31 09:00,Profit rises\n")
     assert table.refresh(request).keys() == {2019, WHOLE}
+
+
+def test_headlines_that_are_scored_anew_reach_years_whose_files_are_unchanged(tmp_path, monkeypatch):
+    table = Refreshed(tmp_path, "news")
+    request = Request("news", settings_from(2019), TODAY, TODAY)
+    (table.folder / "a.csv").write_text("ticker,published_at,headline\nQA,2020-03-02 09:00,Profit rises\n")
+    assert table.refresh(request)[2020].frame().score[0] > 0
+    table.store.stored("scores").path(".parquet").unlink()
+    table.store = Store(tmp_path)
+    monkeypatch.setattr(scorers, "sentiment_of", lambda headlines, scorer: np.full(len(headlines), -0.5))
+    assert table.refresh(request)[2020].frame().score[0] == -0.5

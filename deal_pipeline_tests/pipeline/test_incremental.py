@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deal_pipeline.api import sql
+from deal_pipeline.errors import PipelineError
 from deal_pipeline.ingest import raw
+from deal_pipeline.last_run import stored_tables
 from deal_pipeline.orchestration.jobs import Pipeline
 from deal_pipeline.orchestration.lineage import key_of
 from deal_pipeline.settings import parse_settings
@@ -61,6 +63,18 @@ def test_a_new_deal_or_recipe_refits_no_standing_model(refreshed, monkeypatch):
     recipes = ONE_LOGIT.replace("[studies.rumour]", 'recipes.mine.model = "logit"\n[studies.rumour]')
     build(home_of(refreshed, recipes, deals=pd.concat([deals, new])), "completion/scores")
     assert fitted == [{"name": "logit"}] * 2 and len(sql(refreshed, "FROM scores WHERE id = 'NEW'")) == 2
+
+
+def test_prices_that_a_stopped_run_left_unindexed_are_not_answered_from(tmp_path):
+    def tables_after(asset, close):
+        prices = pd.DataFrame({"ticker": ["QA"], "traded_on": "2020-03-02", "close_usd": close})
+        home = build(home_of(tmp_path, prices=prices), asset)
+        return stored_tables(Store(tmp_path), home.plan("completion"), ["valid_prices", "valid_events", "price_index"])
+
+    assert tables_after("price_index", 10)
+    with pytest.raises(PipelineError, match="did not index its prices"):
+        tables_after("valid_prices", 12)
+    assert tables_after("price_index", 12)
 
 
 def test_the_order_of_a_file_s_rows_changes_nothing(refreshed):
