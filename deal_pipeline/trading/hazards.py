@@ -53,7 +53,8 @@ class BreakShare:
         X = np.column_stack([np.ones(len(failed)), encoder.encode(inputs)])
         doubt = np.array([SHARE_DOUBT] + [TERM_DOUBT] * (X.shape[1] - 1))
         broke = (failed.ending == "broke").to_numpy(int)
-        weights = fit_with_priors(X, np.zeros(1), broke, failed.weight.to_numpy(), np.zeros((len(doubt), 1)), doubt)
+        even_odds = np.zeros((len(X), 1))
+        weights = fit_with_priors(X, even_odds, broke, failed.weight.to_numpy(), np.zeros((len(doubt), 1)), doubt)
         return cls(terms, encoder, weights.ravel())
 
     def first_log_odds(self, signals: pd.DataFrame) -> Array:

@@ -246,9 +246,9 @@ ADDED_COMPANY_STUDY = """
 import sys
 from pathlib import Path
 from deal_pipeline import api
-from deal_pipeline_tests.homes import build
+from deal_pipeline_tests.homes import TODAY, command
 home = Path(sys.argv[1])
-build(home, "bids/report", "bids/published", "price_index", "site")
+command("run", home, "--study", "bids", "--as-of", TODAY)
 one = api.sql(home, "SELECT ticker, year, market_cap_musd FROM companies WHERE year = 2023 LIMIT 1")
 assert api.score(home, one, "bids").probability.notna().all()
 assert "year-ends alone" in api.score(home, one, "bids", as_of="2024-03-31").note[0]

@@ -258,7 +258,7 @@ def test_no_data_turns_a_known_sign(seed, truth):
     random = np.random.default_rng(seed)
     X = random.normal(size=(400, 1))
     ending = (random.random((400, 1)) > chances(X * [truth, truth]).cumsum(axis=1)).sum(axis=1)
-    weights = fit_with_priors(X, np.zeros(2), ending, np.ones(400), np.array([[0.5, -0.5]]), np.ones(1))
+    weights = fit_with_priors(X, np.zeros((400, 2)), ending, np.ones(400), np.array([[0.5, -0.5]]), np.ones(1))
     assert weights[0, 0] >= 0 >= weights[0, 1]
     assert abs(truth) < 1.5 or abs(weights).max() > 0.4
 
