@@ -31,7 +31,7 @@ def score(
         return score_file(home, path, study, as_of)
 
 
-def fold(home: str | Path, study: str, year: int) -> "OpenFold":
+def fold(home: str | Path, study: str, year: int) -> OpenFold:
     """A year's training and test rows as the last run left them, and each recipe as a fitted estimator."""
     from deal_pipeline.training.notebook import open_fold
 

@@ -35,7 +35,7 @@ class Quarter(NamedTuple):
     number: int
 
     @classmethod
-    def of(cls, day: date) -> "Quarter":
+    def of(cls, day: date) -> Quarter:
         return cls(day.year, (day.month + 2) // 3)
 
     def __str__(self) -> str:

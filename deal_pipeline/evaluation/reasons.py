@@ -51,7 +51,7 @@ class Attribution:
     catalogue: Catalogue
 
     @classmethod
-    def of(cls, contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue) -> "Attribution":
+    def of(cls, contributions: pd.DataFrame, features: pd.DataFrame, catalogue: Catalogue) -> Attribution:
         """`contributions` and `features` hold the same rows in the same order."""
         shap_values = drivers(contributions).astype(float).set_axis(features.index)
         log_odds = shap_values.T.groupby(lambda name: catalogue[name].ratio or name).sum().T

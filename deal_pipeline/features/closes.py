@@ -99,7 +99,8 @@ class PriceHistory(DailySeries):
         listed = starts.searchsorted(day) - long_gone
         delisted = ends.searchsorted(day - NEIGHBOUR_DAYS) - long_gone
         is_known = starts.searchsorted(day - YEAR_DAYS // 2) > long_gone
-        return np.where(is_known, 100 * delisted / listed.clip(1), np.nan)
+        delisted_pct: Array = 100 * delisted / listed.clip(1)
+        return np.where(is_known, delisted_pct, np.nan)
 
     def _equal_stakes(self) -> pd.Series:
         """By day number: the worth of an equal stake in every security. It stands still on days with few closes."""

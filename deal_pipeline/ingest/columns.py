@@ -47,7 +47,7 @@ class ParsedColumn:
         """The values of the cells that are not empty."""
         return self.values[self.cells.notna()] if self.cells.hasnans else self.values
 
-    def within(self, rows: pd.Index) -> "ParsedColumn":
+    def within(self, rows: pd.Index) -> ParsedColumn:
         if len(rows) == len(self.cells):
             return self
         return replace(self, cells=self.cells.loc[rows], values=self.values.loc[rows])

@@ -46,7 +46,7 @@ class Corrections:
     usable: list[Correction] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
-    def of(self, table: str, as_of: date) -> "Corrections":
+    def of(self, table: str, as_of: date) -> Corrections:
         """Those of one table that were known on a date, with the faults of all."""
         known = (each for each in self.usable if not each.known_on or each.known_on.date() <= as_of)
         return Corrections([each for each in known if each.table == table], self.faults)

@@ -47,7 +47,7 @@ def _cells(column: pd.Series) -> Array:
 def parties(rows: pd.DataFrame, role: str = "", on: pd.Series | None = None) -> pd.DataFrame:
     """How each row names a company: its own, or a deal's `target` or `bidder`."""
     columns = [f"{role}_id", f"{role}_ticker", f"{role}_name"] if role else ["company_id", "ticker", "name"]
-    namings = list(map(_naming, *(_cells(rows[column]) for column in columns)))
+    namings = list(map(_naming, *(_cells(rows[column]) for column in columns), strict=True))
     found = pa.table(pa.array(namings, _NAMING_TYPE)).to_pandas(use_threads=False).set_axis(rows.index)
     if (cik := rows.get(f"{role}_cik" if role else "cik")) is not None:
         found["cik"] = cik.astype("str").fillna(found.cik)
@@ -126,7 +126,7 @@ class _Matcher:
         differ = self._differ(column, pairs)
         values = self._coded[column][2]
         own, other = (values[codes].tolist() for codes in self._codes(column, pairs[differ]))
-        differ[differ] = list(map(test, own, other))
+        differ[differ] = list(map(test, own, other, strict=True))
         return differ
 
     def _sharing(self, column: str) -> Array:

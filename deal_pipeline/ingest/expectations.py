@@ -46,7 +46,7 @@ class Finding:
         is_misread = self.is_mapped and len(self.cells) >= MIN_MISREAD and len(self.cells) > self.judged / 2
         return not (is_misread or is_too_many(len(self.cells), self.judged))
 
-    def without_shifted_rows(self, shifted_rows: pd.Index) -> "Finding":
+    def without_shifted_rows(self, shifted_rows: pd.Index) -> Finding:
         """The part that counts against the column: not another column's cells, nor a pasted export's header."""
         if self.cells.empty:
             return self

@@ -25,7 +25,7 @@ class ExchangeRates:
     supplied: bytes | None = None
 
     @classmethod
-    def from_file(cls, path: Path | None) -> "ExchangeRates":
+    def from_file(cls, path: Path | None) -> ExchangeRates:
         return cls(path.read_bytes() if path else None)
 
     def dollars_per_unit(self, currency: pd.Series, on: pd.Series) -> pd.Series:

@@ -36,7 +36,7 @@ class Rule:
     choices: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, column: Column) -> "Rule":
+    def of(cls, column: Column) -> Rule:
         """The rule for a column's filled cells."""
         return cls(column.kind, column.low, column.high, column.choices)
 
@@ -52,7 +52,7 @@ class Rule:
             return f"{kind} of {self.high:g} or less"
         return kind
 
-    def expectations(self, column: str) -> list["Expectation"]:
+    def expectations(self, column: str) -> list[Expectation]:
         """The rule as Great Expectations states it."""
         from great_expectations import expectations as expect
 
@@ -93,7 +93,7 @@ def unexpected_values(rule: Rule, columns: list[pd.Series]) -> pd.Series:
 
 
 @cache
-def _batch_definition() -> "BatchDefinition[None]":
+def _batch_definition() -> BatchDefinition[None]:
     """The way into a context that lives in memory, sends nothing and draws no progress bars."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations as gx

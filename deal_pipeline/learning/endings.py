@@ -41,7 +41,8 @@ def censoring_weights(days_left: Array, days_watched: Array, weight: Array) -> A
     order = np.argsort(days_watched, kind="stable")
     watched_less = np.concatenate([[0], weight[order].cumsum()]) / weight.sum()
     seen = 1 - watched_less[days_watched[order].searchsorted(days_left)]
-    return np.where(np.isnan(days_left), 0, weight / seen.clip(LEAST_CHANCE_OF_BEING_SEEN))
+    raised: Array = weight / seen.clip(LEAST_CHANCE_OF_BEING_SEEN)
+    return np.where(np.isnan(days_left), 0, raised)
 
 
 def chances(log_odds: Array) -> Array:
@@ -53,6 +54,7 @@ def fit_with_priors(X: Array, offset: Array, ending: Array, weight: Array, prior
     """The likeliest weights of a multinomial logit: one row a column of `X`, and one column an ending but the first.
 
     Each has a normal prior, whose standard deviation is its row's `doubt`. None takes the other sign than its prior's.
+    `offset` holds the log-odds that each row of `X` starts from.
     """
     # One row an ending, as NumPy sums across a few long rows much faster than along many short ones.
     happened = np.arange(prior.shape[1] + 1)[:, None] == ending

@@ -44,7 +44,7 @@ class Kinds:
     sequence: list[str]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Kinds":
+    def of(cls, frame: pd.DataFrame) -> Kinds:
         sequence = sequence_of(frame)
         numeric = [name for name, dtype in frame.dtypes.items() if is_numeric(dtype) and name not in sequence]
         values = matrix(frame, numeric)

@@ -129,7 +129,7 @@ class Sampler(BaseSampler):
             self.note_ = f"{self.method} used {k} neighbours: the rare class has {k + 1} rows"
         try:
             made: Array = self._sampler(self.method, k, len(y)).fit_resample(scaled, y)[0][len(y) :]
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             # ADASYN raises where no rare row has a common neighbour, or its shares round to nothing.
             if self.method != "adasyn":
                 raise

@@ -9,20 +9,19 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 from joblib import cpu_count, delayed
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 
-Result = TypeVar("Result")
 CORES: int = cpu_count()
 _free_cores = threading.BoundedSemaphore(CORES)
 _torch_lock = threading.Lock()
 
 
-def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None) -> list[Result]:
+def fan_out[Result](tasks: Iterable[Callable[[], Result]], scheduler: str | None = None) -> list[Result]:
     """Runs tasks on local threads, as the libraries release the GIL, or on a Dask cluster."""
     if scheduler:
         from deal_pipeline.learning.cluster import on_cluster
@@ -31,7 +30,7 @@ def fan_out(tasks: Iterable[Callable[[], Result]], scheduler: str | None = None)
     return side_by_side(_on_free_core, tasks)
 
 
-def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+def side_by_side[Result](work: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
     """The result of `work` for each item, on threads.
 
     Work that itself fans out may go here, as it holds no core while it waits.
@@ -41,7 +40,7 @@ def side_by_side(work: Callable[[Any], Result], items: Iterable[Any]) -> list[Re
         return list(pool.map(work, items))
 
 
-def _on_free_core(task: Callable[[], Result]) -> Result:
+def _on_free_core[Result](task: Callable[[], Result]) -> Result:
     with _free_cores:
         return _single_threaded(task)
 
@@ -58,7 +57,7 @@ def one_blas_thread() -> Any:
     return _blas().limit(limits=1)
 
 
-def _single_threaded(task: Callable[[], Result]) -> Result:
+def _single_threaded[Result](task: Callable[[], Result]) -> Result:
     one_blas_thread()
     return task()
 

@@ -10,7 +10,6 @@ from deal_pipeline.learning.workers import side_by_side
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.progress import STEPS
 from deal_pipeline.orchestration.refusals import as_failure, in_words, refusal
-from deal_pipeline.warehouse.encoding import Result
 from deal_pipeline.warehouse.store import NO_ROWS, WHOLE, Draft, Slot, Stored, Years
 
 Context = dg.AssetExecutionContext
@@ -60,7 +59,7 @@ def own_years(context: Context, home: Home) -> Years:
     return home.ledger.store.years(home.ledger.nodes[context.asset_key.to_user_string()].folder)
 
 
-def previous(context: Context, home: Home, kind: type[Result], slot: Slot = WHOLE) -> Result | None:
+def previous[Result](context: Context, home: Home, kind: type[Result], slot: Slot = WHOLE) -> Result | None:
     """What the running asset last stored in a slot, even if its inputs have changed since."""
     asset = context.asset_key.to_user_string()
     stored = home.ledger.stored(asset, slot)

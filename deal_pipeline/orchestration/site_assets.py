@@ -18,7 +18,6 @@ from deal_pipeline.schema import TABLES
 from deal_pipeline.studies import STUDIES
 from deal_pipeline.trading.book import Book
 from deal_pipeline.trading.changes import Changes
-from deal_pipeline.warehouse.encoding import Result
 from deal_pipeline.warehouse.record import read_record, read_retractions
 from deal_pipeline.warehouse.store import REPORTS, WHOLE, Pages, Years
 
@@ -27,7 +26,7 @@ DAILY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=3), warn_windo
 SERVES_REPORTS = "DEAL_PIPELINE_SERVES_REPORTS"
 
 
-def _of_desk(home: Home, asset: str, inputs: dict[str, Years], kind: type[Result]) -> Result | None:
+def _of_desk[Result](home: Home, asset: str, inputs: dict[str, Years], kind: type[Result]) -> Result | None:
     """The book or the changes, unless it is from earlier files, which would pass for today's."""
     return inputs[asset.replace("/", "_")][WHOLE].read(kind) if home.ledger.is_up_to_date(asset) else None
 

@@ -39,7 +39,7 @@ def _dagster_home(home: Path) -> Path:
 
 
 @contextmanager
-def _dagster_dev(home: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
+def _dagster_dev(home: Path, port: int) -> Iterator[subprocess.Popen[bytes]]:
     folder = _dagster_home(home)
     with (home / LOG).open("wb") as log:
         write_whole(folder / "workspace.yaml", WORKSPACE)
@@ -55,7 +55,7 @@ def _dagster_dev(home: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
             process.wait()
 
 
-async def _serve(home: Path, listener: socket.socket, dagster: str, process: "subprocess.Popen[bytes]") -> None:
+async def _serve(home: Path, listener: socket.socket, dagster: str, process: subprocess.Popen[bytes]) -> None:
     """Serves from when Dagster answers until it ends."""
     async with gateway_client() as client:
         while process.poll() is None:

@@ -64,27 +64,27 @@ class Display(ABC):
         """The list on the study's page, with any rows that only a search shows."""
         return self.listing(rows)
 
-    def lists(self, report: "StudyReport") -> Lists:
+    def lists(self, report: StudyReport) -> Lists:
         """The lists that go to CSV files and to the workbook."""
         return {self.study.name: (self.listing(report.listed), report.data_end)}
 
-    def remark(self, row: dict[Any, Any], report: "StudyReport") -> str:
+    def remark(self, row: dict[Any, Any], report: StudyReport) -> str:
         """What the front page says under a name at the top of the list."""
         return ""
 
-    def search_rows(self, report: "StudyReport") -> list[pd.DataFrame]:
+    def search_rows(self, report: StudyReport) -> list[pd.DataFrame]:
         """What the front page's search finds beside the companies."""
         return []
 
-    def frames_of_year(self, page: "StudyPage", year: int) -> Frames:
+    def frames_of_year(self, page: StudyPage, year: int) -> Frames:
         """What the pages of a year's forecasts load beside their reasons."""
         return {}
 
-    def frames_of_today(self, report: "StudyReport") -> Frames:
+    def frames_of_today(self, report: StudyReport) -> Frames:
         """What the deals' page holds itself, as it changes daily."""
         return {}
 
-    def for_company_pages(self, page: "StudyPage") -> tuple[pd.DataFrame, Reasons]:
+    def for_company_pages(self, page: StudyPage) -> tuple[pd.DataFrame, Reasons]:
         """The dated chances and the reasons that companies' pages show."""
         return pd.DataFrame(), Reasons.joined([])
 
@@ -105,11 +105,11 @@ class CompanyDisplay(Display):
         others = others[["id", "name"]].assign(reasons="No forecast: " + others.reason)
         return replace(self.listing(pd.concat([rows, others], ignore_index=True)), unlisted=len(others))
 
-    def lists(self, report: "StudyReport") -> Lists:
+    def lists(self, report: StudyReport) -> Lists:
         snapshot_day = report.listed.as_of.max().date() if len(report.listed) else report.data_end
         return {self.study.name: (self.listing(report.listed), snapshot_day)}
 
-    def for_company_pages(self, page: "StudyPage") -> tuple[pd.DataFrame, Reasons]:
+    def for_company_pages(self, page: StudyPage) -> tuple[pd.DataFrame, Reasons]:
         return page.screen[CHANCES], page.reasons
 
 
@@ -130,12 +130,12 @@ class DealDisplay(Display):
     def listing(self, rows: pd.DataFrame) -> Listing:
         return Listing(rows, self.columns, detail_links(self.study.name, rows.year, rows.id), empty=NOTHING)
 
-    def search_rows(self, report: "StudyReport") -> list[pd.DataFrame]:
+    def search_rows(self, report: StudyReport) -> list[pd.DataFrame]:
         listed = self._linked(report.listed)
         state = self._in_words(listed.probability)
         return [listed.assign(kind="Rumour", state=state).drop(columns="bidder_name")]
 
-    def frames_of_year(self, page: "StudyPage", year: int) -> Frames:
+    def frames_of_year(self, page: StudyPage, year: int) -> Frames:
         forecasts = page.screen[page.screen.year == year]
         features = page.examples.features_of(page.explanations[year])
         return {
@@ -165,15 +165,15 @@ class DealSheetDisplay(DealDisplay):
         # The screen is in order of date.
         return screen[::-1]
 
-    def lists(self, report: "StudyReport") -> Lists:
+    def lists(self, report: StudyReport) -> Lists:
         sheet = listings.deal_sheet(report.deal_sheet)
         return {"deal_sheet": (sheet, report.sheet_day)} | super().lists(report)
 
-    def remark(self, row: dict[Any, Any], report: "StudyReport") -> str:
+    def remark(self, row: dict[Any, Any], report: StudyReport) -> str:
         days = row["days_pending"]
         return f"Open {int(days):,} days. {at_age(days, report.roc_auc_by_day)}"
 
-    def search_rows(self, report: "StudyReport") -> list[pd.DataFrame]:
+    def search_rows(self, report: StudyReport) -> list[pd.DataFrame]:
         sheet = listings.deal_sheet(report.deal_sheet)
         pending = sheet.rows.assign(
             ticker=sheet.rows.target_ticker,
@@ -190,7 +190,7 @@ class DealSheetDisplay(DealDisplay):
             past.assign(kind="Deal of " + past.year.astype("str"), state=past.ending),
         ]
 
-    def frames_of_today(self, report: "StudyReport") -> Frames:
+    def frames_of_today(self, report: StudyReport) -> Frames:
         """Today's odds of the pending deals, with the accuracy of odds at each one's age, and their steps."""
         sheet = report.deal_sheet.dropna(subset="failure_probability")
         rows = sheet.filter(PENDING).rename(columns={"deal_id": "id"})

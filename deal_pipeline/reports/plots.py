@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,11 @@ STYLE: Any = {
     "legend.frameon": False,
 }
 SHOWN_FEATURES = 14
-Arguments = ParamSpec("Arguments")
 # shap draws on pyplot's one current figure.
 _drawing = threading.Lock()
 
 
-def plot(draw: Callable[Concatenate[Any, Arguments], None]) -> Callable[Arguments, str]:
+def plot[**Arguments](draw: Callable[Concatenate[Any, Arguments], None]) -> Callable[Arguments, str]:
     @wraps(draw)
     def image(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
         import matplotlib

@@ -26,7 +26,7 @@ class Reasons:
     inputs: pd.DataFrame
 
     @classmethod
-    def joined(cls, parts: list["Reasons"]) -> "Reasons":
+    def joined(cls, parts: list[Reasons]) -> Reasons:
         if not parts:
             return cls(pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
         return cls(**{name: pd.concat(vars(part)[name] for part in parts) for name in vars(parts[0])})

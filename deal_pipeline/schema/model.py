@@ -93,5 +93,5 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
 
-    def with_columns(self, extra: tuple[Column, ...]) -> "Table":
+    def with_columns(self, extra: tuple[Column, ...]) -> Table:
         return replace(self, columns=self.columns + extra)

@@ -75,7 +75,7 @@ class Settings(Section):
     def _renamed(cls, values: Any) -> Any:
         try:
             return with_own_names(values)
-        except (AttributeError, TypeError):
+        except AttributeError, TypeError:
             # A section of the wrong shape, which validation names.
             return values
 

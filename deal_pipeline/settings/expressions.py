@@ -15,7 +15,7 @@ _REFUSED = {"SUBQUERY": "a subquery", "WINDOW": "a window", "STAR": "*", "POSITI
 Input = tuple[str, ...]
 
 
-def locked_connection() -> "DuckDBPyConnection":
+def locked_connection() -> DuckDBPyConnection:
     """A connection that opens no file, loads no extension, and cannot be told otherwise."""
     import duckdb
 
@@ -25,11 +25,11 @@ def locked_connection() -> "DuckDBPyConnection":
 
 
 @cache
-def _shared_connection() -> "DuckDBPyConnection":
+def _shared_connection() -> DuckDBPyConnection:
     return locked_connection()
 
 
-def locked_cursor() -> "DuckDBPyConnection":
+def locked_cursor() -> DuckDBPyConnection:
     """A cursor of a locked connection, which is much quicker to open. What it registers is its own."""
     return _shared_connection().cursor()
 

@@ -21,7 +21,7 @@ USERS_TIMES = (Known.RUMOUR, Known.ANNOUNCEMENT, Known.SNAPSHOT)
 def _known_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (KeyError, OSError, ValueError):
+    except KeyError, OSError, ValueError:
         raise ValueError(f"{name!r} is no time zone. Give one such as UTC or {NEW_YORK}") from None
 
 

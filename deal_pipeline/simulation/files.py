@@ -33,7 +33,7 @@ def is_simulated(home: Path) -> bool:
     return bool(files) and not real
 
 
-def write_market(home: Path, size: "Size", as_of: date, seed: int = 0, sentiment_effect: float = 1) -> None:
+def write_market(home: Path, size: Size, as_of: date, seed: int = 0, sentiment_effect: float = 1) -> None:
     """Replaces only files that an earlier call wrote and that nobody has changed since."""
     import pandas as pd
 

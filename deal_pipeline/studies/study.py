@@ -41,7 +41,7 @@ class Candidates:
     left_out: dict[str, pd.Series]
 
     @classmethod
-    def of(cls, features: pd.DataFrame, left_out: dict[str, pd.Series], **about: Any) -> "Candidates":
+    def of(cls, features: pd.DataFrame, left_out: dict[str, pd.Series], **about: Any) -> Candidates:
         """Candidates from their features, and from the columns of ABOUT as keywords. The year is that of `as_of`."""
         frame = pd.DataFrame(about).reindex(columns=ABOUT)
         frame = frame.assign(year=frame.as_of.dt.year, known_on=frame.known_on.where(frame.outcome.notna()))

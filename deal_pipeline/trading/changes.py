@@ -157,7 +157,8 @@ def moves(earlier: pd.DataFrame, later: pd.DataFrame, deals: pd.DataFrame, small
         now=deals.deal_id.map(now.groupby("deal_id").sum()).astype(float),
     )
     rows = rows[(rows.now - rows.was).abs() >= smallest]
-    chances = pd.Series(map("chance of failure {:.1%} to {:.1%}".format, rows.was, rows.now), rows.index, dtype="str")
+    moves = map("chance of failure {:.1%} to {:.1%}".format, rows.was, rows.now, strict=True)
+    chances = pd.Series(moves, rows.index, dtype="str")
     why = rows.deal_id.map(_why(now.sub(was, fill_value=0))).astype("str")
     found = facts.of_deals(rows, facts.MOVE, detail=chances + (": " + why).fillna(""))
     return found.assign(change=(rows.now - rows.was).to_numpy())

@@ -33,7 +33,8 @@ def _bins(column: pd.Series) -> Array:
     values = column.to_numpy(float)
     filled = np.sort(values[~np.isnan(values)])
     edges = np.unique(filled[np.linspace(0, len(filled) - 1, BINS + 1).astype(int)]) if len(filled) else filled
-    return np.where(np.isnan(values), 0, 1 + edges.searchsorted(values) + edges.searchsorted(values, "right"))
+    bins: Array = 1 + edges.searchsorted(values) + edges.searchsorted(values, "right")
+    return np.where(np.isnan(values), 0, bins)
 
 
 def _held_out_auc(bins: Array, truth: Array) -> tuple[float, float]:

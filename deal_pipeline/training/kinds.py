@@ -37,7 +37,7 @@ class Guards(ABC):
         return {}
 
     def without_telling_gaps(
-        self, features: pd.DataFrame, telling: Collection[str], cases: "Cases", rows: pd.DataFrame, seed: int
+        self, features: pd.DataFrame, telling: Collection[str], cases: Cases, rows: pd.DataFrame, seed: int
     ) -> pd.DataFrame:
         """The features of some training rows, with no gap in a `telling` column that shows the row's future."""
         return features
@@ -67,7 +67,7 @@ class CompanyGuards(Guards):
         return {name: f"with a later bid as the event, {why}" for name, why in by_bids.items()}
 
     def without_telling_gaps(
-        self, features: pd.DataFrame, telling: Collection[str], cases: "Cases", rows: pd.DataFrame, seed: int
+        self, features: pd.DataFrame, telling: Collection[str], cases: Cases, rows: pd.DataFrame, seed: int
     ) -> pd.DataFrame:
         sizes = cases.features_of(rows, ["market_cap_musd"]).market_cap_musd
         return with_gaps_hidden(features, telling, sizes, seed)

@@ -19,7 +19,6 @@ from deal_pipeline.training.folds import Fold
 from deal_pipeline.training.forecasting import background
 from deal_pipeline.training.plan import Plan, study_plan
 from deal_pipeline.training.recipes import Predictor, apply, fit_arguments, inputs_of
-from deal_pipeline.warehouse.encoding import Result
 from deal_pipeline.warehouse.store import Store
 
 INDEX = ["year", "id"]
@@ -150,7 +149,7 @@ def open_fold(home: Path, study: str, year: int) -> OpenFold:
     return OpenFold(study, year, plan, fold, fits, stored["examples"].frame())
 
 
-def _read_now(result: Result, *names: str) -> Result:
+def _read_now[Result](result: Result, *names: str) -> Result:
     """The result, with the named fields, or all, read from disk. A later run may replace the files."""
     for name in names or get_type_hints(type(result)):
         getattr(result, name)

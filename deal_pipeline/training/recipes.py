@@ -34,7 +34,7 @@ class Rows:
     age_years: Array
     weight: Array
 
-    def where(self, condition: pd.Series) -> "Rows":
+    def where(self, condition: pd.Series) -> Rows:
         is_kept = condition.to_numpy()
         return Rows(self.X[is_kept], self.y[is_kept], self.age_years[is_kept], self.weight[is_kept])
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +18,6 @@ from pydantic import TypeAdapter
 
 from deal_pipeline.warehouse.files import bytes_digest
 
-Result = TypeVar("Result")
 # The name of a result's main frame.
 ROWS = "rows"
 # Where the metadata lists the parts of a main frame that is stored in parts.
@@ -44,7 +43,7 @@ class Part:
     content: memoryview | Path
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Part":
+    def of(cls, frame: pd.DataFrame) -> Part:
         content = parquet_bytes(frame)
         return cls(bytes_digest(content), len(frame), content)
 
@@ -120,7 +119,7 @@ def encode(result: Any) -> Encoded:
     return Encoded(files, metadata, rows, in_place)
 
 
-def decode_field(kind: type[Result], value: Any) -> Result:
+def decode_field[Result](kind: type[Result], value: Any) -> Result:
     """A field from its JSON."""
     decoded: Result = _adapter(kind).validate_python(value)  # type: ignore[arg-type]
     return decoded
@@ -152,7 +151,7 @@ def stored_parts(metadata: dict[str, Any], path_of: Callable[[str], Path]) -> li
     return [Part(hashed, rows, path_of(frame_suffix(hashed))) for hashed, rows in metadata[PARTS]]
 
 
-def decode(kind: type[Result], metadata: dict[str, Any], path_of: Callable[[str], Path]) -> Result:
+def decode[Result](kind: type[Result], metadata: dict[str, Any], path_of: Callable[[str], Path]) -> Result:
     """The dataclass that was encoded. `path_of` gives a file from the end of its name."""
     result: Result = object.__new__(_reading_on_use(kind))  # type: ignore[arg-type]
     readers = vars(result)["_readers"] = {}

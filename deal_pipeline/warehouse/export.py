@@ -22,7 +22,7 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]], for_spreadsh
     )
 
 
-def print_frame(frame: "pd.DataFrame", for_spreadsheet: bool) -> None:
+def print_frame(frame: pd.DataFrame, for_spreadsheet: bool) -> None:
     """Dates and gaps come out as they do from a view."""
     dates = {name: frame[name].dt.date for name in frame.select_dtypes("datetime") if not name.endswith("_at")}
     cells = frame.assign(**dates).astype(object).where(frame.notna(), None)

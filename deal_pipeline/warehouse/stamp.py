@@ -42,6 +42,6 @@ def recall(home: Path, inputs: str, as_of: date) -> list[str] | None:
     """What the last run said, if it had these inputs and nothing that it wrote has been touched."""
     try:
         stamp = json.loads((home / STAMP).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return list(stamp["lines"]) if stamp["state"] == _state(home, inputs, as_of, stamp) else None

@@ -15,7 +15,6 @@ from deal_pipeline.warehouse.encoding import (
     PARTS,
     ROWS,
     Encoded,
-    Result,
     decode,
     decode_field,
     encode,
@@ -88,11 +87,11 @@ class Stored:
         if self.is_empty:
             raise NoResult(self.manifest.reason)
 
-    def read(self, kind: type[Result]) -> Result:
+    def read[Result](self, kind: type[Result]) -> Result:
         self.require()
         return decode(kind, self.manifest.metadata, self.path)
 
-    def field(self, name: str, kind: type[Result]) -> Result:
+    def field[Result](self, name: str, kind: type[Result]) -> Result:
         """One plain field of the result, without reading its files."""
         self.require()
         return decode_field(kind, self.manifest.metadata[name])
@@ -139,7 +138,7 @@ class Years:
         reasons = {slot: stored.manifest.reason for slot, stored in self.slots.items()}
         return {year: reason for year, reason in reasons.items() if isinstance(year, int) and reason}
 
-    def read(self, kind: type[Result]) -> dict[int, Result]:
+    def read[Result](self, kind: type[Result]) -> dict[int, Result]:
         """The result of each year that has one."""
         return {year: self.slots[year].read(kind) for year in self}
 
@@ -170,7 +169,7 @@ class Store:
         """What a slot says of itself, unchecked."""
         try:
             return Manifest(**json.loads((self.folder(asset) / f"{slot}.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return None
 
     def stored(self, asset: str, slot: Slot = WHOLE) -> Stored | None:
