@@ -22,6 +22,8 @@ PROGRAM = Path(sys.executable).with_name("deal-pipeline")
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / "benchmarks" / ".work"
 PEER = ROOT / ".venv-automl"
+# AutoGluon has no release for Python 3.14.
+PEER_PYTHON = "python3.13"
 PEER_PACKAGES = ["autogluon.tabular[lightgbm,catboost]==1.6.3", "xgboost-cpu", "pyarrow"]
 
 
@@ -64,7 +66,7 @@ def automl(fold: Fold) -> dict:
     if not result.exists():
         WORK.mkdir(exist_ok=True)
         if not PEER.exists():
-            subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
+            subprocess.run([PEER_PYTHON, "-m", "venv", PEER], check=True)
             subprocess.run([PEER / "bin/pip", "install", "--quiet", *PEER_PACKAGES], check=True)
         paths = [result.with_suffix(f".{side}.parquet") for side in sides]
         for path, rows in zip(paths, sides.values(), strict=True):
