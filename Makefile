@@ -17,7 +17,7 @@ demo: setup
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
 
-# The UI in a browser, killed runs, a cluster, and the papers' networks.
+# The UI in a browser, killed runs, a cluster, the papers' networks, real exports, and the longest whole runs.
 test-slow: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
 

@@ -36,6 +36,7 @@ def test_after_a_change_a_summary_alone_refuses_and_deletes_nothing(change, refr
     assert contents(refreshed, *EVERYTHING) == before
 
 
+@pytest.mark.slow
 def test_the_same_bytes_get_the_same_data_version_in_another_process(refreshed):
     def versions():
         with dg.DagsterInstance.local_temp(str(refreshed / "dagster")) as instance:
@@ -50,6 +51,7 @@ def test_the_same_bytes_get_the_same_data_version_in_another_process(refreshed):
     assert versions() == before and len(set(before.values())) > 20
 
 
+@pytest.mark.slow
 def test_a_backfill_asks_dagster_for_the_earlier_years_and_publishes_nothing_from_part_of_a_build(tmp_path):
     home, instance = home_of(tmp_path, deals=made_up_deals()), dg.DagsterInstance.ephemeral()
     backfill = materialise(home, years=[2018, 2019], instance=instance)
@@ -63,6 +65,7 @@ def test_a_backfill_asks_dagster_for_the_earlier_years_and_publishes_nothing_fro
     assert len(sql(home, "FROM published WHERE study = 'completion'")) == 600 and instance.get_runs_count() == 6
 
 
+@pytest.mark.slow
 def test_the_command_line_says_which_years_a_partial_run_lacks(tmp_path):
     home = home_of(tmp_path, deals=DEALS)
     said = command("run", home, "--years", "2019", "--study", "completion").stdout

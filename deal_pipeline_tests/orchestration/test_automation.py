@@ -33,6 +33,7 @@ def ticker(home, name, instance=None):
     return tick
 
 
+@pytest.mark.slow
 def test_the_daily_tick_builds_a_new_home_and_takes_in_the_new_year_on_1_january(tmp_path):
     new_year = DEALS[:1].assign(
         deal_id="NEW", status="pending", announced_on=pd.Timestamp("2021-01-01"), resolved_on=pd.NaT

@@ -166,6 +166,7 @@ def test_two_dask_workers_give_the_local_forecasts_even_when_one_is_killed(tmp_p
 @pytest.mark.skipif(
     "TEST_POSTGRES_URL" not in os.environ, reason="TEST_POSTGRES_URL names no server; .ci/run starts one"
 )
+@pytest.mark.slow
 def test_the_history_can_live_in_postgresql(home, expected):
     import psycopg2
 

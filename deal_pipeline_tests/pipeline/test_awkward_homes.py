@@ -65,6 +65,7 @@ def test_a_replay_that_hides_only_outcomes_is_backdated_and_an_assumed_deal_is_n
     assert published.is_backdated.all() and published.was_open.any() and not published.was_open["D300"]
 
 
+@pytest.mark.slow
 def test_a_study_built_with_other_settings_is_called_outdated(tmp_path):
     report(home_of(tmp_path, deals=DEALS))
     assert "Built from earlier" not in (tmp_path / "reports/index.html").read_text()

@@ -222,6 +222,7 @@ build(Path(sys.argv[1]), "slow/report", "slow/published", "site")
 """
 
 
+@pytest.mark.slow
 def test_a_study_of_another_package_is_forecast_and_published(tmp_path):
     project = tomllib.loads(block("entry-points"))["project"]
     ((group, points),) = project["entry-points"].items()
@@ -255,6 +256,7 @@ assert "year-ends alone" in api.score(home, one, "bids", as_of="2024-03-31").not
 """
 
 
+@pytest.mark.slow
 def test_a_copy_of_takeover_in_another_package_is_a_study_of_companies(tmp_path):
     installed = tmp_path / "bids-1.dist-info"
     installed.mkdir()

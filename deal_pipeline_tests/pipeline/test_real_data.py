@@ -38,6 +38,7 @@ def us_market(tmp_path_factory):
         ("takeover", range(2019, 2022), 0.591, {"poison_pill", "ceo_is_female", "unequal_voting"}),
     ],
 )
+@pytest.mark.slow
 def test_forecasts_beat_the_logit_are_calibrated_and_withhold_the_real_leaks(
     study, years, logit_baseline, leaks, us_market
 ):
@@ -61,6 +62,7 @@ def test_the_swapped_columns_are_named_and_the_deals_are_counted(us_market):
 
 
 @pytest.mark.parametrize("file", ["bloomberg.xlsx", "sdc-platinum.xlsx"])
+@pytest.mark.slow
 def test_vendor_files_run_through_completion_with_no_leak(file, tmp_path):
     (tmp_path / "raw/deals").mkdir(parents=True)
     shutil.copyfile(REAL_DATA / "vendor-files" / file, tmp_path / "raw/deals" / file)

@@ -52,6 +52,7 @@ def test_every_list_can_be_cut_to_the_watched_names_and_the_address_keeps_that(p
     expect(page.locator("#news")).to_contain_text("backdated to 2024-06-30")
 
 
+@pytest.mark.slow
 def test_a_new_bid_in_a_watched_name_is_told_once_and_posted_until_it_is_delivered(page, refreshed):
     deals = made_up_deals(years=range(2018, 2021))
     new = deals[-1:].assign(deal_id="NEW", target_name="<b>Newco", status="pending", resolved_on=pd.NaT)

@@ -80,6 +80,7 @@ def test_the_workbook_dates_every_sheet_and_holds_per_cents_as_fractions(built_h
     )
 
 
+@pytest.mark.slow
 def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     home = home_of(tmp_path, deals=made_up_deals())
     report(home, as_of=date(2020, 6, 30))
@@ -93,6 +94,7 @@ def test_published_forecasts_are_set_beside_what_then_happened(page, tmp_path):
     assert ended > 5
 
 
+@pytest.mark.slow
 def test_a_forecast_is_live_only_if_it_was_published_before_its_outcome_happened(page, tmp_path):
     deals = made_up_deals(years=range(2018, 2021))
     ends = {"D447": "2021-03-01", "D448": "2021-04-01", "D449": "2021-04-02"}
