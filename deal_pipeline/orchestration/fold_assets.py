@@ -7,6 +7,7 @@ from types import ModuleType
 import dagster as dg
 
 from deal_pipeline import loading
+from deal_pipeline.learning.workers import stop_torch_workers
 from deal_pipeline.orchestration import checks, columns
 from deal_pipeline.orchestration.home import Home
 from deal_pipeline.orchestration.lineage import Declaration, Partitions, all_years, declared, same_year, up_to_year
@@ -119,6 +120,8 @@ def fold_assets(study: Study, years: Partitions) -> list[dg.AssetsDefinition]:
         plan = home.plan(name)
         levels = {"imputed": imputed, "reduced": reduced, "models": models}
         yield from by_year(context, home, lambda year: scoring.score(plan, split[year].read(Fold), _fits(year, levels)))
+        # Each holds most of a gigabyte, and later stages need them only for a network in the blend.
+        stop_torch_workers()
 
     @dg.asset(
         **stage("forecasts", forecasting),

@@ -5,7 +5,9 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
-from functools import wraps
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, wraps
+from importlib import import_module
 from typing import Any, Concatenate
 
 import numpy as np
@@ -78,13 +80,21 @@ def precision_recall(axes: Any, outcome: pd.Series, scores: pd.DataFrame) -> Non
     axes.legend(ncols=2)
 
 
-def _explanation(contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> Any:
-    import shap
+@cache
+def _shap() -> Any:
+    """The shap package, imported on a thread of its own.
 
+    shap keeps the errors of its optional imports for good, and their tracebacks would keep all the importer's data.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(import_module, "shap").result()
+
+
+def _explanation(contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> Any:
     names = list(contributions.abs().mean().nlargest(SHOWN_FEATURES).index)
     values = features.reindex(columns=names).apply(pd.to_numeric, errors="coerce").to_numpy(float)
     short = [label if len(label := labels.get(name, name)) < 48 else f"{label[:45]}..." for name in names]
-    return shap.Explanation(contributions[names].to_numpy(), data=values, feature_names=short)
+    return _shap().Explanation(contributions[names].to_numpy(), data=values, feature_names=short)
 
 
 def _smaller_text(axes: Any) -> None:
@@ -96,8 +106,7 @@ def _smaller_text(axes: Any) -> None:
 
 @plot
 def shap_bar(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> None:
-    import shap
-
+    shap = _shap()
     shap.plots.bar(_explanation(contributions, features, labels), max_display=SHOWN_FEATURES, ax=axes, show=False)
     axes.set_xlabel("Mean absolute SHAP value, in log-odds")
     _smaller_text(axes)
@@ -105,8 +114,7 @@ def shap_bar(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, lab
 
 @plot
 def shap_beeswarm(axes: Any, contributions: pd.DataFrame, features: pd.DataFrame, labels: dict[str, str]) -> None:
-    import shap
-
+    shap = _shap()
     # shap jitters its points with NumPy's global generator.
     np.random.seed(0)
     explanation = _explanation(contributions, features, labels)
