@@ -10,6 +10,8 @@ from deal_pipeline import api
 from deal_pipeline.errors import PipelineError
 from deal_pipeline_tests.homes import ONE_LOGIT, build, examples_in, folds_in, forecast, home_of, made_up_deals, report
 
+pytestmark = pytest.mark.slow
+
 DEALS = made_up_deals()
 COMPANIES = pd.DataFrame({"year": np.repeat(range(2016, 2020), 200), "ticker": [f"T{n}" for n in range(200)] * 4})
 
@@ -65,7 +67,6 @@ def test_a_replay_that_hides_only_outcomes_is_backdated_and_an_assumed_deal_is_n
     assert published.is_backdated.all() and published.was_open.any() and not published.was_open["D300"]
 
 
-@pytest.mark.slow
 def test_a_study_built_with_other_settings_is_called_outdated(tmp_path):
     report(home_of(tmp_path, deals=DEALS))
     assert "Built from earlier" not in (tmp_path / "reports/index.html").read_text()

@@ -7,6 +7,8 @@ import pytest
 from deal_pipeline.api import sql
 from deal_pipeline_tests.homes import home_of, made_up_deals, report
 
+pytestmark = pytest.mark.slow
+
 DEALS = made_up_deals()
 
 
@@ -38,7 +40,6 @@ def test_too_little_history_gives_the_reason(deals, tmp_path):
     ],
     ids=["300 rows", "an empty year and a column that is empty in training", "only the required columns"],
 )
-@pytest.mark.slow
 def test_little_data_gives_a_modest_forecast(deals, tmp_path):
     assert "forecasts for" in said(tmp_path, deals=deals)
     assert sql(tmp_path, "FROM forecasts").probability.between(0.02, 0.75).all()
